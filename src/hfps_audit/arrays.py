@@ -1,0 +1,30 @@
+"""Array types and the index arithmetic that both the reader and the analysis use."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+
+NO_INDICES: Ints = np.empty(0, np.int64)
+
+
+def prefix_sums(values: Ints | Bools) -> Ints:
+    """`result[i]` is the sum of the first `i` values, so there is one more than `values`."""
+    sums = np.empty(len(values) + 1, np.int64)
+    sums[0] = 0
+    values.cumsum(out=sums[1:])
+    return sums
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`range(start, start + length)` for each pair, laid end to end."""
+    before = prefix_sums(lengths)
+    return (starts - before[:-1]).repeat(lengths) + np.arange(before[-1])
+
+
+def true_runs(mask: Bools) -> tuple[Ints, Ints]:
+    """The start and the exclusive end of each maximal run of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[::2], edges[1::2]

@@ -1,0 +1,103 @@
+"""What is known of a clip before anything is judged."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .arrays import NO_INDICES, Ints
+from .errors import SettingError
+from .limits import MAX_FRAMES, MAX_SPAN_TICKS, check_limit
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+Note = tuple[str, str]  # a finding id and its message
+
+
+@dataclass(frozen=True)
+class Source:
+    """What the file says about the camera and the software that wrote it."""
+
+    make: str | None = None
+    model: str | None = None
+    codec: str | None = None
+    width: int | None = None
+    height: int | None = None
+    encoder: str | None = None  # the software encoder, else whatever the encoder tag holds
+    software_encoder: str | None = None
+    software_muxer: str | None = None
+    camera_trace: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """The frames that a decoder shows, in order, with their times from the first of them."""
+
+    ticks: Ints
+    timescale: int
+    # `i` is here when frames i and i + 1 are not neighbours in the media.
+    cuts: Ints = field(default_factory=NO_INDICES.copy)
+    source: Source = field(default_factory=Source)
+    path: str | None = None
+    track_id: int | None = None
+    stored_frames: int | None = None
+    capture_fps: float | None = None
+    notes: tuple[Note, ...] = ()
+
+    # Where each cut-free stretch begins in the media: its position among the stored frames in
+    # presentation order, and its ticks after the first stored sample's presentation time.
+    stretch_positions: Ints | None = None
+    stretch_media_ticks: Ints | None = None
+    ffmpeg_misreads_edits: bool = False
+
+    # Filled by `read_clip(evidence=True)`.
+    frame_bytes: Ints | None = None
+    media_seconds: float | None = None
+    other_track_seconds: tuple[tuple[str, float], ...] = ()  # handler type, media duration
+
+    @property
+    def frames(self) -> int:
+        return len(self.ticks)
+
+    def stretches(self) -> list[range]:
+        """The frame numbers between one cut and the next."""
+        bounds = [0, *(self.cuts + 1).tolist(), self.frames]
+        return [range(first, stop) for first, stop in pairwise(bounds)]
+
+    @classmethod
+    def from_ticks(cls, ticks: ArrayLike, timescale: int, cuts: ArrayLike = ()) -> Clip:
+        """A clip from presentation times in whole ticks, `timescale` of them to the second."""
+        if not isinstance(timescale, Integral) or timescale < 1:
+            raise SettingError(f"timescale must be a whole number above 0, not {timescale!r}")
+        times, joins = _whole_numbers(ticks, "ticks"), np.unique(_whole_numbers(cuts, "cuts"))
+        check_limit(len(times), MAX_FRAMES, "frames")
+        backwards = np.flatnonzero(times[1:] < times[:-1])
+        if len(backwards):
+            raise SettingError(
+                f"ticks run backwards after index {backwards[0]}; "
+                "if they are in decode order, sort them"
+            )
+        if len(joins) and not 0 <= joins[0] <= joins[-1] < len(times) - 1:
+            raise SettingError(f"cuts must lie between 0 and {len(times) - 2}")
+        if len(times):
+            check_limit(int(times[-1]) - int(times[0]), MAX_SPAN_TICKS, "ticks of duration")
+            times -= times[0]
+        return cls(times, int(timescale), joins, stored_frames=len(times))
+
+
+def _whole_numbers(values: ArrayLike, name: str) -> Ints:
+    array = np.asarray(values)
+    if array.ndim == 1 and array.dtype.kind in "iuf":
+        with np.errstate(invalid="ignore"):
+            whole = array.astype(np.int64)
+        if np.array_equal(whole, array):
+            return whole
+    raise SettingError(
+        f"{name} must be a flat array of whole numbers; "
+        "multiply seconds by the source's timescale and round them"
+    )
