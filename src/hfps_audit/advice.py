@@ -1,0 +1,78 @@
+"""For each finding id: the check that it belongs to, and what to do about it."""
+
+_KEEP_USABLE = "Use only the frames that `hfps-audit windows` lists."
+_GET_ORIGINAL = (
+    "Audit the camera original, check the pictures with --decode, or vouch with --trust-encoded."
+)
+_COPY_AGAIN = "Copy the file again from the camera."
+
+FINDINGS: dict[str, tuple[str, str | None]] = {
+    "held-intervals": ("Timing", _KEEP_USABLE),
+    "short-intervals": ("Timing", _KEEP_USABLE),
+    "repeated-timestamps": ("Timing", _KEEP_USABLE),
+    "cut": ("Timing", _KEEP_USABLE),
+    "uneven-timing": ("Timing", _KEEP_USABLE),
+    "trouble-at-ends": ("Timing", None),
+    "coarse-clock": ("Timing", None),
+    "rounding": ("Timing", None),
+    "drift": ("Timing", None),
+    "fragment-gap": ("Timing", None),
+    "even-window": ("Parity", "Use an odd window."),
+    "window-too-long": ("Length", "Use a shorter window or a longer clip."),
+    "enough-usable": ("Yield", None),
+    "too-few-usable": ("Yield", "Use a shorter window, or leave the clip out."),
+    "unexpected-rate": (
+        "Rate",
+        "Shared or backed-up slow motion is often a 30 fps export. Get the unmodified original "
+        "(in Apple Photos: File > Export > Export Unmodified Original).",
+    ),
+    "slow-motion": ("Rate", None),
+    "re-encoded": ("Source", _GET_ORIGINAL),
+    "no-camera-trace": ("Source", _GET_ORIGINAL),
+    "stream-copy": ("Source", None),
+    "trust-granted": ("Source", None),
+    "trust-earned": ("Source", None),
+    "copied-frames": ("Source", "Use the camera original: its table shows the lost frames."),
+    "uneven-motion": ("Source", "Use the camera original, or vouch with --trust-encoded."),
+    "motion-unknown": ("Source", "Use the camera original, or vouch with --trust-encoded."),
+    "frame-count-mismatch": ("Images", "Extract again into an empty folder, in passthrough mode."),
+    "frame-count-matches": ("Images", None),
+    "missing-fragments": ("File", _COPY_AGAIN),
+    "other-tracks": ("File", None),
+    "hidden-frames": ("File", None),
+    "empty-samples": ("File", None),
+    "late-keyframe": ("File", None),
+    "retimed": ("File", None),
+    "open-edit": ("File", None),
+    "edit-ignored": ("File", None),
+    "odd-table": ("File", None),
+    "not-found": ("File", "Check the path."),
+    "unreadable": ("File", "Check the permissions and the storage."),
+    "unreadable-folder": ("File", "Check the folder's permissions, or --exclude it."),
+    "not-a-file": ("File", "Save the clip to a file first: the audit has to seek in it."),
+    "changed-while-read": ("File", "Audit it again once nothing is writing to it."),
+    "no-range-support": ("File", "Download the clip, or use a server that honours Range."),
+    "timed-out": ("File", "Try again, or raise --timeout."),
+    "empty-file": ("File", _COPY_AGAIN),
+    "lfs-pointer": ("File", "Run `git lfs pull`, or check out with `lfs: true`."),
+    "other-container": ("File", "Audit the MP4 or QuickTime file that the camera wrote."),
+    "not-a-movie": ("File", "Check that this is the right file."),
+    "no-moov": ("File", "Copy the file again. If the camera's own is the same, it is lost."),
+    "no-video": ("File", "Check that this is the right file and track."),
+    "too-few-frames": ("File", "Use a longer clip."),
+    "truncated": ("File", _COPY_AGAIN),
+    "malformed": ("File", "Copy the file again. `hfps-audit atoms` shows where it breaks."),
+    "time-runs-backwards": ("File", "If clips were joined, audit the parts."),
+    "unsupported": ("File", "Audit the camera original."),
+    "too-large": ("File", "Split the clip with a stream copy."),
+    "undecodable": ("File", "Copy the file again, or audit it without --decode."),
+    "decode-mismatch": ("File", "Do not trust frame numbers in this file; use the original."),
+}
+
+
+def check_of(finding_id: str) -> str:
+    return FINDINGS[finding_id][0]
+
+
+def advice_for(finding_id: str) -> str | None:
+    return FINDINGS[finding_id][1]

@@ -1,0 +1,1 @@
+"""Arrays to numbers. No I/O and no verdicts."""

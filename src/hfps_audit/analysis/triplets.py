@@ -1,0 +1,23 @@
+"""Interpolation triplets and the true time of their middle frame (the paper's section 5.2)."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import NO_INDICES, Floats, Ints
+from .uniformity import Spacing, crossings
+
+
+def measure_triplets(spacing: Spacing, stride: int, step: int = 1) -> tuple[Ints, Floats]:
+    """The left frame and `t_true` of each triplet that has a duration and crosses no cut."""
+    ticks = spacing.ticks
+    count = len(ticks) - 2 * stride
+    if count <= 0:
+        return NO_INDICES, np.empty(0)
+    step = min(step, count)
+    left, middle, right = (ticks[k * stride :][:count:step] for k in range(3))
+    is_defined = right > left
+    if len(spacing.cuts):
+        is_defined &= crossings(spacing.cuts, len(ticks), 2 * stride)[::step] == 0
+    t_true = (middle - left)[is_defined] / (right - left)[is_defined]
+    return is_defined.nonzero()[0] * step, t_true

@@ -1,0 +1,167 @@
+"""Whether frames are evenly spaced, and where they are not (Al Shafi and Suma, section 4.1)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..arrays import NO_INDICES, Floats, Ints, prefix_sums
+from .lines import drift_explains, residuals, rounding_explains
+from .slots import SLOT_RATIO, clock_step, histogram, nominal_interval
+
+TimingClass = Literal["uniform", "borderline", "non-uniform"]
+Explanation = Literal["rounding", "drift"]
+
+_LIMIT_STEPS = 0.75
+_LIMIT_SLOTS = 0.075
+_SLACK_TICKS = 1e-9  # a value exactly at the limit must not fall past it by float error
+_END_FRAMES = 32  # a stream copy disturbs at most a reordering group at each end
+
+
+@dataclass(frozen=True, eq=False)
+class Spacing:
+    """Interval `i` lies between frames `i` and `i + 1`; `held`, `short` and `cuts` list them."""
+
+    ticks: Ints
+    timescale: int
+    cuts: Ints
+    held: Ints
+    short: Ints
+    faults: Ints  # all three, in order
+    interval_count: int  # cuts are left out of this, and of every figure below
+    duration_ticks: int
+    slot_ticks: float  # Δ; 0 where all frames share one time
+    step_ticks: int  # q
+    missing_frames: int
+    residual_ticks: float
+    limit_ticks: float
+    timing_class: TimingClass
+    explained_by: Explanation | None  # why a clip past the limit is uniform all the same
+
+    @property
+    def nominal_fps(self) -> float | None:
+        return self.timescale / self.slot_ticks if self.slot_ticks else None
+
+    @property
+    def effective_fps(self) -> float | None:
+        if not self.duration_ticks:
+            return None
+        return self.interval_count * self.timescale / self.duration_ticks
+
+    @property
+    def held_fraction(self) -> float:
+        return len(self.held) / max(self.interval_count, 1)
+
+    @property
+    def tolerance_ticks(self) -> float:
+        """The limit, for comparisons."""
+        return self.limit_ticks + _SLACK_TICKS
+
+
+def measure_spacing(ticks: Ints, timescale: int, cuts: Ints = NO_INDICES) -> Spacing:
+    """`ticks` is sorted and has at least two frames."""
+    intervals = ticks[1:] - ticks[:-1]
+    kept = np.delete(intervals, cuts) if len(cuts) else intervals
+    values, counts = histogram(kept)
+    step = clock_step(values, timescale)
+    slot = nominal_interval(kept, values, counts, step)
+
+    held = short = NO_INDICES
+    missing_frames = 0
+    # Whole-tick bounds keep the comparisons on the full array in integers.
+    longest, shortest = int(slot * SLOT_RATIO), max(1, -int(-slot // SLOT_RATIO))
+    if len(cuts):
+        intervals[cuts] = shortest if slot else 1
+    if slot and values[-1] > longest:
+        held = (intervals > longest).nonzero()[0]
+        missing_frames = int((np.rint(values / slot) - 1) @ (counts * (values > longest)))
+    if len(values) and values[0] < shortest:
+        short = (intervals < shortest).nonzero()[0]
+    others = len(short) + len(cuts)
+    faults = np.sort(np.concatenate([held, short, cuts])) if others else held
+    del intervals, kept
+
+    errors = timing_errors(ticks, cuts, slot)
+    residual = float(max(errors.max(), -errors.min()))
+    limit = max(_LIMIT_STEPS * step, _LIMIT_SLOTS * slot)
+    timing_class: TimingClass = "non-uniform"
+    explained_by: Explanation | None = None
+    if not len(faults):
+        timing_class, explained_by = _classify(ticks, errors, residual, limit + _SLACK_TICKS, step)
+    return Spacing(
+        ticks=ticks,
+        timescale=timescale,
+        cuts=cuts,
+        held=held,
+        short=short,
+        faults=faults,
+        interval_count=len(ticks) - 1 - len(cuts),
+        duration_ticks=int(values @ counts),
+        slot_ticks=slot,
+        step_ticks=step,
+        missing_frames=missing_frames,
+        residual_ticks=residual,
+        limit_ticks=limit,
+        timing_class=timing_class,
+        explained_by=explained_by,
+    )
+
+
+def timing_errors(ticks: Ints, cuts: Ints, slot_ticks: float) -> Floats:
+    """Each frame's distance from the least-squares line. A cut counts as exactly one slot."""
+    if not len(cuts):
+        return residuals(ticks)
+    excess = np.zeros(len(ticks))
+    excess[cuts + 1] = ticks[cuts + 1] - ticks[cuts] - slot_ticks
+    return residuals(ticks - excess.cumsum())
+
+
+def fault_free_runs(spacing: Spacing) -> tuple[Ints, Ints]:
+    """The first frame and the length of each stretch between faults."""
+    firsts = np.concatenate([[0], spacing.faults + 1, [len(spacing.ticks)]])
+    return firsts[:-1], firsts[1:] - firsts[:-1]
+
+
+def clean_middle(spacing: Spacing) -> tuple[int, int] | None:
+    """The first and last frame of the uniform part, if all the faults are at the clip's ends."""
+    frames = len(spacing.ticks)
+    if not 0 < len(spacing.faults) <= 2 * _END_FRAMES:
+        return None
+    firsts, lengths = fault_free_runs(spacing)
+    first, length = int(firsts[lengths.argmax()]), int(lengths.max())
+    margin = min(_END_FRAMES, frames // 5)
+    if length < 3 or first > margin or frames - first - length > margin:
+        return None
+    middle = measure_spacing(spacing.ticks[first : first + length], spacing.timescale)
+    return (first, first + length - 1) if middle.timing_class == "uniform" else None
+
+
+def held_share_over_time(spacing: Spacing, bins: int) -> Floats:
+    """The held fraction in each of `bins` equal parts of the clip, or in each interval."""
+    intervals = len(spacing.ticks) - 1
+    bins = min(bins, intervals)
+    edges = np.arange(bins + 1) * intervals // bins
+    held_before = spacing.held.searchsorted(edges)
+    return (held_before[1:] - held_before[:-1]) / (edges[1:] - edges[:-1])
+
+
+def crossings(marked: Ints, frames: int, span: int) -> Ints:
+    """For each start, how many of the `span` intervals that follow it are in `marked`."""
+    flags = np.zeros(frames - 1, np.int64)
+    flags[marked] = 1
+    before = prefix_sums(flags)
+    return before[span:] - before[: frames - span]
+
+
+def _classify(
+    ticks: Ints, errors: Floats, residual: float, limit: float, step: int
+) -> tuple[TimingClass, Explanation | None]:
+    if residual <= limit:
+        return "uniform", None
+    if rounding_explains(errors[None], step):
+        return "uniform", "rounding"
+    if drift_explains(ticks, limit, step):
+        return "uniform", "drift"
+    return "borderline" if residual <= 2 * limit else "non-uniform", None

@@ -1,0 +1,78 @@
+"""`hfps-audit PATH...`, the audit."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from .. import __version__
+from . import EXIT_CODES, options
+
+_EPILOG = """\b
+Examples:
+  hfps-audit clip.mov --window 7
+  hfps-audit footage/ --window 7,11,13 --expect-fps 240 --report audit.xml
+  hfps-audit clip.mov --frames-dir frames/clip
+  hfps-audit windows footage/ --window 7 --output windows.csv
+
+\b
+Commands (each has its own --help):
+  check       this audit, under its explicit name
+  windows     list the usable averaging windows
+  triplets    list interpolation triplets with their true t
+  timestamps  list every frame's time
+  explain     show how the holds fall, and what the evidence says
+  atoms       print the atom tree
+  synth       make blur/sharp pairs from usable windows (video extra)
+
+\b
+Exit codes:
+  0  every clip passed
+  1  a clip failed or is unverified
+  2  wrong usage
+  3  a clip could not be audited, or none was found
+"""
+
+
+@click.command(epilog=_EPILOG, **options.COMMAND)
+@options.window
+@options.stride
+@click.option(
+    "--blur-px", type=float, metavar="L", help="Give offsets in pixels for this blur length."
+)
+@click.option(
+    "--expect-fps", type=float, metavar="FPS", help="Fail a clip that is over 1% off this rate."
+)
+@click.option(
+    "--min-usable",
+    type=float,
+    metavar="SHARE",
+    help="Pass an uneven clip if this share (0 to 1) of its windows is usable.",
+)
+@options.trust
+@click.option("--frames-dir", metavar="DIR", help="Fail unless DIR holds one image for each frame.")
+@options.paths
+@options.source
+@options.output_format("text", "json", "csv", "github", default="text")
+@options.reports
+@click.option("--quiet", "-q", is_flag=True, help="Print only the clips that do not pass.")
+@click.version_option(__version__, message="hfps-audit %(version)s")
+def command(
+    style: str,
+    reports: tuple[str, ...],
+    plots: str | None,
+    jobs: int | None,
+    quiet: bool,
+    frames_dir: str | None,
+    **settings: Any,
+) -> int:
+    """Check that the frames of MP4 and QuickTime clips are evenly spaced, without decoding them.
+
+    A PATH is a file, a folder (searched recursively) or a URL.
+    """
+    from .publish import audit_and_report, print_run
+
+    run, _ = audit_and_report(settings, reports, plots, jobs, frames_dir=frames_dir)
+    print_run(run, style, quiet)
+    return EXIT_CODES[run.verdict]

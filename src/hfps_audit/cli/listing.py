@@ -1,0 +1,97 @@
+"""The loop that `windows`, `triplets` and `synth` share, and the writing of their rows."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+
+from ..advice import advice_for
+from ..audit import Examined, examine
+from ..batch import map_clips
+from ..errors import ClipError, SettingError
+from ..faults import counted
+from ..manifest import Selection, require_trust
+from ..output import ClosedPipeError, open_output, utf8
+from ..report.phrases import NO_CLIPS
+from ..results import AuditResult
+from ..safe_text import printable
+from . import EXIT_CODES, tell
+from .job import Job, with_progress
+
+
+class Supply:
+    """The clips of a job that can supply frames. The others are named on standard error."""
+
+    def __init__(self, job: Job, needs_trust: bool = True) -> None:
+        self._job, self._needs_trust = job, needs_trust
+        self.exit_code = 0
+        self.clips_read = 0
+
+    def __iter__(self) -> Iterator[Examined]:
+        inputs = self._job.inputs
+        if not inputs:
+            self.exit_code = EXIT_CODES["error"]
+            tell(NO_CLIPS)
+        for outcome in map_clips(partial(examine, policy=self._job.setup.policy), inputs):
+            if isinstance(outcome, AuditResult):
+                finding = outcome.findings[0]
+                self.leave_out(outcome.path, ClipError(finding.message, finding.id))
+                continue
+            self.clips_read += 1
+            try:
+                examined = require_trust(outcome) if self._needs_trust else outcome
+            except ClipError as error:
+                self.leave_out(outcome.clip.path, error, "unverified")
+            else:
+                yield examined
+        if self._job.other_videos:
+            tell(f"{counted(self._job.other_videos, 'video')} in other containers not read")
+
+    def leave_out(self, path: str | None, error: ClipError, verdict: str = "error") -> None:
+        self.exit_code = max(self.exit_code, EXIT_CODES[verdict])
+        tell(f"left out {path}: {error}. {advice_for(error.finding_id)}")
+
+    def shown(self, output: str | None) -> Iterator[Examined]:
+        """With a progress bar, unless the rows themselves are going to the terminal."""
+        has_bar = output is not None or not sys.stdout.isatty()
+        return with_progress(self, len(self._job.inputs)) if has_bar else iter(self)
+
+
+def make_selection(
+    step: int | None,
+    start: int | None,
+    max_delta: float | None,
+    index_base: int = 0,
+    include_unusable: bool = False,
+) -> Selection:
+    if start is not None and start < index_base:
+        raise SettingError(f"--start {start} is before the first frame, which is {index_base}")
+    return Selection(step, 0 if start is None else start - index_base, include_unusable, max_delta)
+
+
+def row_style(style: str | None, output: str | None) -> str:
+    is_json = os.path.splitext(output or "")[1].lower() in (".jsonl", ".ndjson")
+    return style or ("jsonl" if is_json else "csv")
+
+
+def shown_path(examined: Examined, output: str | None) -> str:
+    """The exact path for a file or a pipe, so that it loads; an inert one for a terminal."""
+    path = examined.clip.path or ""
+    return printable(path) if output is None and sys.stdout.isatty() else path
+
+
+def write_rows(output: str | None, header: str, chunks: Iterable[str], supply: Supply) -> bool:
+    """Whether every row was written. An existing file is kept if no clip could be read."""
+    remaining = iter(chunks)
+    first = next(remaining, "")
+    if supply.clips_read:
+        with suppress(ClosedPipeError):
+            with open_output(output) as file:
+                for chunk in chain([header, first], remaining):
+                    file.write(utf8(chunk))
+            return True
+    return False

@@ -1,0 +1,125 @@
+"""Audits a batch and writes its reports. Each format is imported only when it is asked for."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ..audit import audit_source
+from ..batch import map_clips
+from ..errors import SettingError, require_extra
+from ..extraction import count_images
+from ..output import ClosedPipeError, write_output
+from ..summary import Run, summarise
+from . import tell
+from .job import prepare, with_progress
+
+if TYPE_CHECKING:
+    from ..explanation import Explained
+
+_RENDERERS = {
+    "json": ("json_report", "render_json"),
+    "csv": ("csv_report", "render_csv"),
+    "xml": ("junit", "render_junit"),
+    "md": ("markdown", "render_markdown"),
+    "github": ("github", "render_github"),
+}
+_REPORT_STYLES = ("json", "csv", "xml", "md", "html")
+
+
+def audit_and_report(
+    settings: dict[str, Any],
+    reports: tuple[str, ...],
+    plots: str | None,
+    jobs: int | None,
+    frames_dir: str | None = None,
+    explaining: bool = False,
+) -> tuple[Run, list[Explained]]:
+    styles = {path: _report_style(path) for path in reports}
+    has_figures = plots is not None or "html" in styles.values()
+    if has_figures:
+        require_extra("plot", "drawing figures", "matplotlib", "jinja2")
+    job = prepare(outputs=reports, **settings)
+    if frames_dir is not None and len(job.inputs) > 1:
+        raise SettingError("--frames-dir goes with exactly one clip")
+    images = None if frames_dir is None else count_images(frames_dir)
+
+    explained: list[Explained] = []
+    if explaining or has_figures:
+        from ..explanation import explain_batch
+
+        work = explain_batch(
+            job.inputs,
+            job.setup.policy,
+            jobs,
+            images,
+            every_clip=explaining,
+            with_series=has_figures,
+        )
+        explained = list(with_progress(work, len(job.inputs)))
+        results = [item.result for item in explained]
+    else:
+        audit_one = partial(audit_source, policy=job.setup.policy, images=images)
+        results = list(with_progress(map_clips(audit_one, job.inputs, jobs), len(job.inputs)))
+    run = summarise(results, job.setup, job.other_videos)
+
+    for path, style in styles.items():
+        write_output(
+            path, _render(run, style, explained if explaining or style == "html" else None)
+        )
+    if plots is not None:
+        from ..report.figures import write_figures
+
+        write_figures(plots, run, explained)
+    return run, explained
+
+
+def print_run(
+    run: Run, style: str, quiet: bool = False, explained: list[Explained] | None = None
+) -> None:
+    """A reader that leaves early changes nothing: the exit code still gives the verdict."""
+    content: str | bytes
+    if style == "text":
+        from ..report.terminal import Page
+
+        page = Page()
+        if explained:
+            from ..report.explain_text import write_explanations
+
+            write_explanations(page, run, explained)
+        else:
+            from ..report.text import write_run
+
+            write_run(page, run, quiet)
+        content = page.render()
+    else:
+        content = _render(run, style, explained)
+        if not run.results:
+            from ..report.phrases import tally_text
+
+            tell(f"hfps-audit: {tally_text(run)}")
+    with suppress(ClosedPipeError):
+        write_output(None, content)
+
+
+def _report_style(path: str) -> str:
+    style = os.path.splitext(path)[1].lower().lstrip(".")
+    if style not in _REPORT_STYLES:
+        raise SettingError(f"--report {path}: the name must end in .{', .'.join(_REPORT_STYLES)}")
+    return style
+
+
+def _render(run: Run, style: str, explained: list[Explained] | None) -> str:
+    if style == "html":
+        from ..report.html import render_html
+
+        return render_html(run, explained or [])
+    if style == "json" and explained is not None:
+        from ..report.explain_json import render_explain_json
+
+        return render_explain_json(run, explained)
+    module, function = _RENDERERS[style]
+    return str(getattr(import_module(f"..report.{module}", __package__), function)(run))

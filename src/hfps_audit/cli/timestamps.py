@@ -1,0 +1,51 @@
+"""`hfps-audit timestamps`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from . import options
+
+_EPILOG = """\b
+Examples:
+  hfps-audit timestamps clip.mov --output times.csv
+  hfps-audit timestamps clip.mov --format mkv --output times.txt
+"""
+
+
+@click.command(epilog=_EPILOG, **options.COMMAND)
+@click.argument("clip")
+@options.source
+@options.output_format("csv", "jsonl", "seconds", "mkv")
+@options.rows
+def command(
+    clip: str, style: str | None, output: str | None, index_base: int, **settings: Any
+) -> int:
+    """List the time of every frame, counted from the first one shown.
+
+    The format "seconds" is one time a line, and "mkv" is Matroska timestamps v2.
+    """
+    from ..errors import SettingError
+    from ..manifest import Timestamps, list_timestamps
+    from ..report.rows import csv_header, render_rows, render_times
+    from .job import prepare
+    from .listing import Supply, row_style, write_rows
+
+    job = prepare([clip], [output], decode=False, exclude=[], **settings)
+    if len(job.inputs) > 1:
+        raise SettingError(f"{clip} holds {len(job.inputs):,} clips; name one")
+    style, supply = row_style(style, output), Supply(job, needs_trust=False)
+
+    def chunks() -> Iterator[str]:
+        for table in map(list_timestamps, supply):
+            if style in ("seconds", "mkv"):
+                yield from render_times(table.seconds, style)
+            else:
+                yield from render_rows(table, None, style, index_base)
+
+    header = csv_header(Timestamps, with_path=False) if style == "csv" else ""
+    write_rows(output, header, chunks(), supply)
+    return supply.exit_code

@@ -1,0 +1,62 @@
+"""`hfps-audit triplets`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from . import options
+
+_EPILOG = """\b
+Example:
+  hfps-audit triplets footage/ --stride 8 --output triplets.csv
+"""
+
+
+@click.command(epilog=_EPILOG, **options.COMMAND)
+@options.stride
+@click.option(
+    "--step", type=click.IntRange(1), default=1, metavar="S", help="Start one every S frames (1)."
+)
+@options.trust
+@options.paths
+@options.source
+@options.output_format("csv", "jsonl")
+@options.rows
+def command(
+    step: int, style: str | None, output: str | None, index_base: int, **settings: Any
+) -> int:
+    """List interpolation triplets with t_true, the real time of the middle frame from 0 to 1."""
+    from rich.console import Console
+
+    from ..analysis.spread import Tally
+    from ..errors import SettingError
+    from ..manifest import Triplets, select_triplets
+    from ..report.clip_text import write_triplets
+    from ..report.rows import csv_header, render_rows
+    from ..report.terminal import Page
+    from ..results import TripletStats
+    from .job import prepare
+    from .listing import Supply, row_style, shown_path, write_rows
+
+    job = prepare(outputs=[output], **settings)
+    errors = {stride: Tally() for stride in job.setup.policy.stride}
+    if not errors:
+        raise SettingError("a stride is needed: add --stride K")
+    style, supply = row_style(style, output), Supply(job)
+
+    def chunks() -> Iterator[str]:
+        for examined in supply.shown(output):
+            for stride, tally in errors.items():
+                table = select_triplets(examined, stride, step)
+                tally.add(table.t_true - 0.5)
+                yield from render_rows(table, shown_path(examined, output), style, index_base)
+
+    if write_rows(output, csv_header(Triplets) if style == "csv" else "", chunks(), supply):
+        page = Page(Console(stderr=True))
+        write_triplets(page, tuple(TripletStats(k, t.count, t.spread()) for k, t in errors.items()))
+        sys.stderr.buffer.write(page.render())
+    return supply.exit_code

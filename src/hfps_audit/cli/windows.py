@@ -1,0 +1,84 @@
+"""`hfps-audit windows`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from . import options, tell
+
+_EPILOG = """\b
+Examples:
+  hfps-audit windows footage/ --window 7 --output windows.csv
+  hfps-audit windows clip.mov --window 7 --step 8 --start 13 --all
+  hfps-audit windows clip.mov --window 7 --runs
+"""
+
+
+@click.command(epilog=_EPILOG, **options.COMMAND)
+@options.window
+@options.selection
+@click.option("--all", "everything", is_flag=True, help="Include unusable windows, marked as such.")
+@click.option("--runs", is_flag=True, help="List the maximal clean frame ranges instead.")
+@options.trust
+@options.paths
+@options.source
+@options.output_format("csv", "jsonl")
+@options.rows
+def command(
+    step: int | None,
+    start: int | None,
+    max_delta: float | None,
+    everything: bool,
+    runs: bool,
+    style: str | None,
+    output: str | None,
+    index_base: int,
+    **settings: Any,
+) -> int:
+    """List the averaging windows that are safe to use.
+
+    By default they are disjoint, packed from the start of each clip.
+    """
+    from ..errors import SettingError
+    from ..faults import counted, percent
+    from ..manifest import Runs, Windows, select_runs, select_windows
+    from ..policy import require_odd_windows
+    from ..report.rows import csv_header, render_rows
+    from .job import prepare
+    from .listing import Supply, make_selection, row_style, shown_path, write_rows
+
+    if runs and (step is not None or everything):
+        raise SettingError("--runs does not go with --step or --all")
+    selection = make_selection(step, start, max_delta, index_base, everything)
+    job = prepare(outputs=[output], **settings)
+    sizes = job.setup.policy.window
+    if sizes or not runs:
+        require_odd_windows(job.setup.policy)
+    style, supply = row_style(style, output), Supply(job)
+    totals = {size: [0, 0] for size in sizes or (3,)}  # rows, and the frames that they cover
+    frames = clips = uneven_clips = 0
+
+    def chunks() -> Iterator[str]:
+        nonlocal frames, clips, uneven_clips
+        for examined in supply.shown(output):
+            frames, clips = frames + examined.clip.frames, clips + 1
+            uneven_clips += examined.spacing.timing_class != "uniform"
+            for size, total in totals.items():
+                table = (select_runs if runs else select_windows)(examined, size, selection)
+                total[:] = (a + b for a, b in zip(total, table.coverage(), strict=True))
+                yield from render_rows(table, shown_path(examined, output), style, index_base)
+
+    header = csv_header(Runs if runs else Windows) if style == "csv" else ""
+    if write_rows(output, header, chunks(), supply) and clips:
+        for size, (rows, covered) in totals.items():
+            what = counted(rows, "clean run" if runs else "usable window")
+            tell(
+                f"N={size}: {what} from {counted(clips, 'clip')}, "
+                f"covering {percent(covered / frames)} of {frames:,} frames"
+            )
+        if uneven_clips:
+            tell("Windows kept from a held clip are not a random sample of it.")
+    return supply.exit_code

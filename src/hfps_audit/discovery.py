@@ -1,0 +1,125 @@
+"""From the paths that a user names to the clips that they hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from typing import NamedTuple
+
+from .errors import ClipError, UnreadableError
+from .urls import is_url, redact
+
+CLIP_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".3g2")
+OTHER_VIDEO_SUFFIXES = (
+    ".mkv",
+    ".webm",
+    ".avi",
+    ".mts",
+    ".m2ts",
+    ".mxf",
+    ".wmv",
+    ".flv",
+    ".mpg",
+    ".mpeg",
+    ".ogv",
+    ".cine",
+    ".braw",
+    ".r3d",
+)
+# Folders of thumbnails and deleted files that Windows and NAS boxes hide without a dot.
+_HIDDEN_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "@eaDir", "#recycle", "__MACOSX")
+
+
+class Input(NamedTuple):
+    path: str  # as reports show it
+    location: str
+    error: ClipError | None = None  # known before the clip is opened
+
+
+@dataclass(frozen=True)
+class Collection:
+    inputs: list[Input]  # in path order, each file once
+    other_videos: int  # found in folders, in containers that are not audited
+
+
+def discover(paths: Iterable[str | os.PathLike[str]], exclude: Sequence[str] = ()) -> Collection:
+    clips: dict[str, Input] = {}  # by real path
+    others: set[str] = set()
+    seen_folders: set[str] = set()
+    for path in map(os.fspath, paths):
+        if _is_excluded(path, exclude):
+            continue
+        if is_url(path):
+            found = _below_url(path, exclude)
+        elif os.path.isdir(path):
+            found = _below_folder(path, exclude, seen_folders)
+        else:
+            found = iter([(os.path.realpath(path), Input(path, path))])
+        for identity, item in found:
+            name = item.path.lower()
+            if item.error or item.location == path or name.endswith(CLIP_SUFFIXES):
+                clips.setdefault(identity, item)
+            elif name.endswith(OTHER_VIDEO_SUFFIXES):
+                others.add(identity)
+    inputs = sorted(clips.values(), key=lambda item: item.path)
+    return Collection(inputs, len(others - clips.keys()))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in _HIDDEN_FOLDERS
+
+
+def _is_excluded(path: str, patterns: Sequence[str]) -> bool:
+    """Whether a pattern matches any run of whole components of `path`."""
+    if not patterns:
+        return False
+    framed = f"/{redact(path).replace(os.sep, '/')}/"
+    cores = (pattern.removeprefix("./").removeprefix("**/").strip("/") for pattern in patterns)
+    return any(f"/{core}/" in framed or fnmatch(framed, f"*/{core}/*") for core in cores)
+
+
+def _below_folder(top: str, exclude: Sequence[str], seen: set[str]) -> Iterator[tuple[str, Input]]:
+    """Links come last, so that a file that is reached both ways keeps its own name."""
+    folders, linked_folders, linked_files = [top], [], []
+    while folders or linked_folders:
+        folder = folders.pop() if folders else linked_folders.pop(0)
+        real = os.path.realpath(folder)
+        if real in seen:
+            continue
+        seen.add(real)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            message = f"the folder cannot be listed: {error.strerror}"
+            yield real, Input(folder, folder, UnreadableError(message, "unreadable-folder"))
+            continue
+        for entry in entries:
+            path = entry.name if folder == "." else entry.path
+            if _is_hidden(entry.name) or _is_excluded(path, exclude):
+                continue
+            if entry.is_symlink():
+                (linked_folders if os.path.isdir(path) else linked_files).append(path)
+            elif entry.is_dir():
+                folders.append(path)
+            else:
+                yield f"{real}{os.sep}{entry.name}", Input(path, path)
+    for path in linked_files:
+        yield os.path.realpath(path), Input(path, path)
+
+
+def _below_url(url: str, exclude: Sequence[str]) -> Iterator[tuple[str, Input]]:
+    from .remote import list_prefix
+
+    try:
+        names = None if url.lower().endswith(CLIP_SUFFIXES) else list_prefix(url)
+    except ClipError as error:
+        yield url, Input(redact(url), url, error)
+        return
+    if names is None:
+        yield url, Input(redact(url), url)
+    for name in names or ():
+        location = f"{url.rstrip('/')}/{name}"
+        if not any(map(_is_hidden, name.split("/"))) and not _is_excluded(location, exclude):
+            yield location, Input(redact(location), location)

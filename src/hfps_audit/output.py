@@ -1,0 +1,95 @@
+"""Writes results. A file appears whole or not at all, and never in place of an input."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+from .discovery import CLIP_SUFFIXES, OTHER_VIDEO_SUFFIXES
+from .errors import OutputError, SettingError
+
+
+class ClosedPipeError(OutputError):
+    """The program that read our output, such as `head`, has had enough."""
+
+
+def check_destination(path: str, inputs: Iterable[str]) -> None:
+    """Refuse, before any work is done, a path that cannot be written or would destroy an input."""
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    problem = None
+    if target.lower().endswith(CLIP_SUFFIXES + OTHER_VIDEO_SUFFIXES):
+        problem = "that is the name of a video"
+    elif os.path.isdir(target):
+        problem = "it is a folder"
+    elif os.path.isfile(target) and any(_is_same_file(target, other) for other in inputs):
+        problem = "it is one of the inputs"
+    elif _is_stream(path):
+        return
+    elif not os.path.isdir(folder):
+        problem = "its folder does not exist"
+    elif not os.access(folder, os.W_OK) or (
+        os.path.exists(target) and not os.access(target, os.W_OK)
+    ):
+        problem = "permission denied"
+    if problem:
+        raise SettingError(f"cannot write {path}: {problem}")
+
+
+@contextmanager
+def open_output(path: str | None) -> Iterator[BinaryIO]:
+    """Standard output, or a file that takes the name `path` once it is complete."""
+    try:
+        if path is None:
+            with open(sys.stdout.fileno(), "wb", closefd=False) as file:
+                yield file
+        elif _is_stream(path):
+            # Without O_NONBLOCK, a named pipe that nobody reads would hang the run.
+            descriptor = os.open(path, os.O_WRONLY | getattr(os, "O_NONBLOCK", 0))
+            with open(descriptor, "wb") as file:
+                os.set_blocking(descriptor, True)
+                yield file
+        else:
+            with _replacing(os.path.realpath(path)) as file:
+                yield file
+    except BrokenPipeError as error:
+        raise ClosedPipeError from error
+    except OSError as error:
+        raise OutputError(f"cannot write {path or 'the output'}: {error.strerror}") from error
+
+
+def write_output(path: str | None, content: str | bytes) -> None:
+    with open_output(path) as file:
+        file.write(utf8(content) if isinstance(content, str) else content)
+
+
+def utf8(text: str) -> bytes:
+    """A file name that was not UTF-8 gets its own bytes back."""
+    return text.encode(errors="surrogateescape")
+
+
+@contextmanager
+def _replacing(target: str) -> Iterator[BinaryIO]:
+    partial = os.path.join(os.path.dirname(target), f".hfps-audit-{os.urandom(6).hex()}.part")
+    try:
+        with open(partial, "xb") as file:
+            with suppress(FileNotFoundError):
+                os.chmod(partial, stat.S_IMODE(os.stat(target).st_mode))
+            yield file
+        os.replace(partial, target)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(partial)
+        raise
+
+
+def _is_stream(path: str) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _is_same_file(path: str, other: str) -> bool:
+    return os.path.exists(other) and os.path.samefile(path, other)

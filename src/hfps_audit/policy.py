@@ -1,0 +1,109 @@
+"""The settings that a clip is judged by. Flags, config keys and keywords share these names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, TypedDict
+
+from .errors import SettingError, require_extra
+from .limits import MAX_FRAMES
+
+
+class SourceSettings(TypedDict, total=False):
+    """The keywords of every function that reads a clip."""
+
+    track: int | None
+    trust_encoded: bool
+    decode: bool
+    capture_fps: float | None
+
+
+class Settings(SourceSettings, total=False):
+    """The keywords of `audit`."""
+
+    window: int | Iterable[int]
+    stride: int | Iterable[int]
+    allow_even: bool
+    expect_fps: float | None
+    min_usable: float | None
+    blur_px: float | None
+
+
+@dataclass(frozen=True)
+class Policy:
+    window: tuple[int, ...] = ()
+    stride: tuple[int, ...] = ()
+    allow_even: bool = False
+    trust_encoded: bool = False
+    decode: bool = False
+    expect_fps: float | None = None
+    capture_fps: float | None = None
+    min_usable: float | None = None
+    blur_px: float | None = None
+    track: int | None = None
+
+
+SETTING_NAMES = tuple(field.name for field in fields(Policy))
+
+
+def make_policy(settings: Mapping[str, Any]) -> Policy:
+    policy = Policy(**{name: check_setting(name, value) for name, value in settings.items()})
+    if policy.min_usable and not policy.window:
+        raise SettingError("min-usable needs a window size: add --window N")
+    if policy.decode:
+        require_extra("video", "--decode", "av", "cv2")
+    return policy
+
+
+def check_setting(name: str, value: Any) -> Any:
+    """`value` in the form that `Policy` holds, or a `SettingError`."""
+    label = name.replace("_", "-")
+    if name not in SETTING_NAMES:
+        raise SettingError(f"unknown setting {name!r}; known: {', '.join(SETTING_NAMES)}")
+    if name in ("window", "stride"):
+        is_list = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+        return tuple(dict.fromkeys(whole_number(label, v) for v in (value if is_list else [value])))
+    if name in ("allow_even", "trust_encoded", "decode"):
+        if not isinstance(value, bool):
+            raise SettingError(f"{label} must be true or false, not {value!r}")
+        return value
+    if value is None:
+        return None
+    if name == "track":
+        return whole_number(label, value, least=0, most=2**32 - 1)
+    if name == "min_usable":
+        return number(f"{label} (a share: 0.25 is 25%)", value, most=1)
+    return number(label, value)
+
+
+def whole_number(label: str, value: Any, least: int = 1, most: int = MAX_FRAMES) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise SettingError(
+            f"{label} must be a whole number from {least} to {most:,}, not {value!r}"
+        )
+    return int(value)
+
+
+def number(label: str, value: Any, least: float = 1e-9, most: float = 1e9) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or value < least or not value <= most:
+        bounds = "above 0" if 0 < least < 1e-6 else f"at least {least:g}"
+        raise SettingError(f"{label} must be a number {bounds}, up to {most:,.0f}, not {value!r}")
+    return float(value)
+
+
+def require_odd_windows(policy: Policy) -> None:
+    """For commands that hand over frames, where an even window is a mistake in the request."""
+    if not policy.window:
+        raise SettingError("a window size is needed: add --window N")
+    for size in policy.window:
+        if size % 2 == 0 and not policy.allow_even:
+            raise SettingError(
+                f"window {size} is even, so it has no middle frame: "
+                f"use {size - 1} or {size + 1}, or add --allow-even"
+            )

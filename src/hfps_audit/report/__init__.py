@@ -1,0 +1,1 @@
+"""Results to text, JSON, CSV, JUnit, Markdown and HTML. Nothing is computed here."""

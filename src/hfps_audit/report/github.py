@@ -1,0 +1,26 @@
+"""GitHub Actions workflow commands: one annotation for each clip that does not pass."""
+
+from ..safe_text import printable
+from ..summary import Run
+from .phrases import policy_text, problem_text, tally_text
+
+
+def render_github(run: Run) -> str:
+    lines = []
+    for result in run.results:
+        if problems := result.problems:
+            path = result.path or ""
+            where = f"file={_property(path)},title=hfps-audit {result.verdict}"
+            message = "%0A".join(_data(problem_text(finding)) for finding in problems)
+            lines.append(f"::error {where}::{_data(path)}: {message}")
+    summary = _data(f"{tally_text(run)}. Policy: {policy_text(run.setup)}")
+    lines.append(f"::{'notice' if run.results else 'error'} title=hfps-audit::{summary}")
+    return "\n".join(lines) + "\n"
+
+
+def _data(text: str) -> str:
+    return printable(text).replace("%", "%25")
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")

@@ -1,0 +1,39 @@
+"""The JUnit report: one test case for each clip."""
+
+from xml.etree import ElementTree
+
+from ..safe_text import printable
+from ..summary import Run
+from .phrases import NO_CLIPS, policy_text, problem_text
+
+
+def render_junit(run: Run) -> str:
+    totals = {
+        "name": "hfps-audit",
+        "tests": str(len(run.results) or 1),
+        "failures": str(run.verdicts["fail"] + run.verdicts["unverified"]),
+        "errors": str(run.verdicts["error"] if run.results else 1),
+    }
+    root = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(root, "testsuite", totals)
+    properties = ElementTree.SubElement(suite, "properties")
+    ElementTree.SubElement(
+        properties, "property", name="policy", value=printable(policy_text(run.setup))
+    )
+
+    def add_case(name: str) -> ElementTree.Element:
+        return ElementTree.SubElement(
+            suite, "testcase", classname="hfps-audit", name=printable(name)
+        )
+
+    if not run.results:  # an empty suite would show as green
+        ElementTree.SubElement(add_case("clips"), "error", message=NO_CLIPS)
+    for result in run.results:
+        case = add_case(result.path or "")
+        if problems := result.problems:
+            tag = "error" if result.verdict == "error" else "failure"
+            message = printable(problems[0].message)
+            outcome = ElementTree.SubElement(case, tag, type=problems[0].id, message=message)
+            outcome.text = "\n".join(printable(f"{f.id}: {problem_text(f)}") for f in problems)
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

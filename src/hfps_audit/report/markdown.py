@@ -1,0 +1,48 @@
+"""The Markdown report, sized for a CI job summary."""
+
+import re
+from collections.abc import Sequence
+
+from ..results import VERDICTS
+from ..safe_text import printable
+from ..summary import Run
+from .phrases import class_table, policy_text, rate_text, tally_text
+
+_MOST_ROWS = 500  # GitHub drops a summary of over 1 MiB
+# Punctuation that starts markup, a mention, an emoji, maths or an automatic link.
+_ACTIVE = re.compile(r"[\\`*_\[\]|~#!$@:]|(?<=www)\.")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def render_markdown(run: Run) -> str:
+    lines = [f"## hfps-audit: {run.verdict.upper()}", "", _plain(tally_text(run)), ""]
+    lines += [f"Policy: {_plain(policy_text(run.setup))}", ""]
+    if run.classes:
+        lines += _table(class_table(run))
+    worst_first = sorted(run.results, key=lambda result: -VERDICTS.index(result.verdict))
+    rows = [
+        [
+            result.verdict.upper(),
+            result.path or "",
+            rate_text(result) if result.timing else "",
+            "; ".join(finding.message for finding in result.problems),
+        ]
+        for result in worst_first[:_MOST_ROWS]
+    ]
+    if rows:
+        lines += _table([["Verdict", "Clip", "Rate", "Why"], *rows])
+    if len(worst_first) > _MOST_ROWS:
+        lines += [
+            f"{len(worst_first) - _MOST_ROWS:,} more clips are left out; the worst are shown.",
+            "",
+        ]
+    return "\n".join(lines)
+
+
+def _table(rows: Sequence[Sequence[str]]) -> list[str]:
+    lines = [f"| {' | '.join(map(_plain, row))} |" for row in rows]
+    return [lines[0], "|---" * len(rows[0]) + "|", *lines[1:], ""]
+
+
+def _plain(text: str) -> str:
+    return _ACTIVE.sub(r"\\\g<0>", printable(text)).translate(_ENTITIES)

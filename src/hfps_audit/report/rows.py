@@ -1,0 +1,81 @@
+"""Manifests: tables of arrays to CSV, JSON Lines or bare times, a few thousand rows at a time."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..safe_text import inert_path
+
+FRAME_COLUMNS = frozenset({"frame", "first", "label", "last", "left", "middle", "right"})
+_ROWS_AT_ONCE = 8192
+_BOOLEANS = np.array(["false", "true"], object)
+
+
+def csv_header(table_type: Any, with_path: bool = True) -> str:
+    return ",".join(["path"] * with_path + [field.name for field in fields(table_type)]) + "\n"
+
+
+def csv_text(text: str) -> str:
+    needs_quotes = any(character in text for character in ',";\r\n\t')
+    return '"' + text.replace('"', '""') + '"' if needs_quotes else text
+
+
+def render_rows(table: Any, path: str | None, style: str, index_base: int = 0) -> Iterator[str]:
+    """`table` is a dataclass of equally long arrays, and `style` is "csv" or "jsonl"."""
+    columns: dict[str, NDArray[Any]] = vars(table)
+    cells = {name: _placeholder(column) for name, column in columns.items()}
+    if path is not None:
+        text = csv_text(inert_path(path)) if style == "csv" else json.dumps(path)
+        cells = {"path": text.replace("%", "%%"), **cells}
+    if style == "csv":
+        row = ",".join(cells.values()) + "\n"
+    else:
+        row = "{" + ", ".join(f'"{name}": {cell}' for name, cell in cells.items()) + "}\n"
+
+    for part in _parts(len(next(iter(columns.values())))):
+        values = []
+        for name, whole in columns.items():
+            column = whole[part]
+            if name in FRAME_COLUMNS:
+                column = column + index_base
+            elif name == "interval_ticks":
+                column = np.where(
+                    column < 0, "" if style == "csv" else "null", column.astype(object)
+                )
+            values.append(_BOOLEANS[column.view(np.int8)] if column.dtype == bool else column)
+        yield _fill(row, values)
+
+
+def render_times(seconds: Floats, style: str) -> Iterator[str]:
+    """One time a line: "seconds", or milliseconds for "mkv" (Matroska timestamps v2)."""
+    if style == "mkv":
+        yield "# timestamp format v2\n"
+    for part in _parts(len(seconds)):
+        yield (
+            _fill("%.6f\n", [seconds[part] * 1000])
+            if style == "mkv"
+            else _fill("%.9f\n", [seconds[part]])
+        )
+
+
+def _placeholder(column: NDArray[Any]) -> str:
+    return "%.9f" if column.dtype.kind == "f" else "%s"
+
+
+def _parts(count: int) -> Iterator[slice]:
+    return (slice(first, first + _ROWS_AT_ONCE) for first in range(0, count, _ROWS_AT_ONCE))
+
+
+def _fill(row: str, columns: list[NDArray[Any]]) -> str:
+    """One formatting call for all the rows, which halves the time of one call a row."""
+    values: list[Any] = [None] * (len(columns) * len(columns[0]))
+    for at, column in enumerate(columns):
+        values[at :: len(columns)] = column.tolist()
+    return (row * len(columns[0])) % tuple(values)

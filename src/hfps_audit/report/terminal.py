@@ -1,0 +1,86 @@
+"""Lays out styled lines for a terminal or a pipe. No text is ever read as markup."""
+
+from __future__ import annotations
+
+import sys
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.style import Style
+
+from ..safe_text import printable, shell_line
+
+Piece = str | tuple[str, str]  # text, or text and a rich style
+
+STYLES = {"pass": "green", "unverified": "yellow", "fail": "red", "error": "magenta", "note": "dim"}
+_MARKS = {"pass": "✓", "unverified": "?", "fail": "✗", "error": "✗", "note": "·"}
+_BLOCKS = "▁▂▃▄▅▆▇█"
+_ASCII = str.maketrans(
+    dict(zip(_BLOCKS, "_.:-=+*#", strict=True))
+    | {"✓": "+", "✗": "x", "·": "-", "×": "x", "–": "-", "δ": "d", "Δ": "D", "±": "+-"}
+)
+_WIDEST = 100
+
+
+class Page:
+    """Collects lines, to be rendered in one piece."""
+
+    def __init__(self, console: Console | None = None) -> None:
+        self.console = console or Console(file=sys.stdout)
+        self.ascii_only = not self.console.encoding.startswith("utf")
+        self.width = max(40, min(self.console.width, _WIDEST))
+        self._segments: list[Segment] = []
+
+    def line(self, *pieces: Piece) -> None:
+        for piece in pieces:
+            text, style = (piece, None) if isinstance(piece, str) else piece
+            self._segments.append(Segment(self._fit(text), Style.parse(style) if style else None))
+        self._segments.append(Segment("\n"))
+
+    def wrapped(self, text: str, *lead: Piece, style: str = "") -> None:
+        """`lead`, then `text`, folded to the width and indented under its own start."""
+        indent = sum(len(self._fit(p if isinstance(p, str) else p[0])) for p in lead)
+        text, room = self._fit(text), max(20, self.width - indent)
+        parts = [text]
+        if len(text) > room:
+            parts = textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
+        for part in parts:
+            self.line(*lead, (part, style))
+            lead = (" " * indent,)
+
+    def check(self, severity: str, name: str, text: str) -> None:
+        self.wrapped(text, "  ", (_MARKS[severity], STYLES[severity]), f" {name:<8} ")
+
+    def detail(self, text: str, style: str = "") -> None:
+        """A further line under a check."""
+        self.wrapped(text, " " * 13, style=style)
+
+    def command(self, *words: str) -> None:
+        """Never folded, so that it can be copied."""
+        self.line("    ", (shell_line(words, self.ascii_only), "cyan"))
+
+    def table(self, rows: Sequence[Sequence[str]], labelled: bool = False) -> None:
+        """A header row and figures, right-aligned except for a first column of labels."""
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for number, row in enumerate(rows):
+            cells = [cell.rjust(width) for cell, width in zip(row, widths, strict=True)]
+            if labelled:
+                cells[0] = row[0].ljust(widths[0])
+            self.line("  ", ("   ".join(cells).rstrip(), "" if number else "bold"))
+
+    def render(self) -> bytes:
+        with self.console.capture() as capture:
+            self.console.print(Segments(self._segments), crop=False, end="")
+        self._segments = []
+        return capture.get().encode(self.console.encoding, "backslashreplace")
+
+    def _fit(self, text: str) -> str:
+        text = printable(text)
+        return text.translate(_ASCII) if self.ascii_only else text
+
+
+def sparkline(shares: Iterable[float], top: float = 1.0) -> str:
+    """Only zero gets the lowest block, so that a single event shows."""
+    return "".join(_BLOCKS[min(7, -int(-7 * share // top))] for share in shares)

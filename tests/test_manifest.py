@@ -1,0 +1,207 @@
+"""Windows, runs, triplets and timestamps, against a brute-force version in exact fractions."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import hfps_audit
+from fixtures.footage import numbered_track
+from fixtures.movie import Track, keyed_tags, movie
+from fixtures.timing import held_ticks
+from tests.support import PADDED, decoded_numbers, read
+
+
+@st.composite
+def clips(draw):
+    common = draw(st.sampled_from([[10] * 12, [10, 10, 11, 9] * 3]))
+    intervals = draw(
+        st.lists(st.sampled_from([*common, 20, 30, 12, 3, 0]), min_size=2, max_size=70)
+    )
+    cuts = draw(st.sets(st.integers(0, len(intervals) - 1), max_size=2))
+    return hfps_audit.Clip.from_ticks(np.cumsum([0, *intervals]), 2400, sorted(cuts))
+
+
+def brute_windows(clip, size):
+    """δ and usability of each window, straight from the definitions."""
+    timing = hfps_audit.audit(clip).timing
+    slot, ticks, rows = timing.nominal_interval_ticks, clip.ticks.tolist(), []
+    for first in range(len(ticks) - size + 1):
+        times = ticks[first : first + size]
+        offset = times[size // 2] - Fraction(sum(times), size)
+        is_clean = all(
+            at not in clip.cuts
+            and slot / 1.5 <= ticks[at + 1] - ticks[at] <= 1.5 * slot
+            and ticks[at + 1] > ticks[at]
+            for at in range(first, first + size - 1)
+        )
+        is_centred = abs(offset - slot * (size // 2 - (size - 1) / 2)) <= timing.limit_ticks + 1e-9
+        delta = float(offset / (times[-1] - times[0])) if offset else 0.0
+        rows.append((delta, timing.timing_class == "uniform" or (is_clean and is_centred)))
+    return rows
+
+
+@settings(max_examples=200)
+@given(clips(), st.integers(1, 9), st.integers(1, 9), st.integers(0, 9))
+def test_grid(clip, size, step, start):
+    expected = list(enumerate(brute_windows(clip, size)))[start::step]
+    table = hfps_audit.windows(
+        clip, size, step=step, start=start, include_unusable=True, allow_even=True
+    )
+    assert table.first.tolist() == [first for first, _ in expected]
+    assert table.delta.tolist() == pytest.approx([delta for _, (delta, _) in expected])
+    assert table.usable.tolist() == [usable for _, (_, usable) in expected]
+    assert (table.label - table.first == size // 2).all()
+    assert table.span_seconds == pytest.approx(
+        (clip.ticks[table.last] - clip.ticks[table.first]) / 2400
+    )
+    kept = hfps_audit.windows(clip, size, step=step, start=start, allow_even=True)
+    assert kept.first.tolist() == table.first[table.usable].tolist()
+
+
+@settings(max_examples=200)
+@given(
+    clips(), st.sampled_from([1, 3, 5, 7]), st.integers(0, 5), st.sampled_from([None, 0, 0.0051])
+)
+def test_packing(clip, size, start, max_delta):
+    expected, free = [], start
+    for first, (delta, usable) in enumerate(brute_windows(clip, size)):
+        if usable and first >= free and (max_delta is None or abs(delta) <= max_delta):
+            expected.append(first)
+            free = first + size
+    assert (
+        hfps_audit.windows(clip, size, start=start, max_delta=max_delta).first.tolist() == expected
+    )
+
+
+@given(clips(), st.sampled_from([3, 5]))
+def test_runs(clip, size):
+    usable = [False] + [ok for _, ok in brute_windows(clip, size)] + [False]
+    firsts = [at - 1 for at in range(1, len(usable)) if usable[at] and not usable[at - 1]]
+    lasts = [at + size - 2 for at in range(len(usable) - 1) if usable[at] and not usable[at + 1]]
+    runs = hfps_audit.clean_runs(clip, size)
+    assert (runs.first.tolist(), runs.last.tolist()) == (firsts, lasts)
+
+
+@given(clips(), st.sampled_from([3, 4, 7]))
+def test_audit_statistics(clip, size):
+    rows = brute_windows(clip, size)
+    result = hfps_audit.audit(clip, window=[size, 1], allow_even=True)
+    stats = result.windows[0]
+    assert (stats.count, stats.usable) == (len(rows), sum(usable for _, usable in rows))
+    sizes = range(1, clip.frames + 1, 2)
+    assert result.longest_window == max(
+        n for n in sizes if any(ok for _, ok in brute_windows(clip, n))
+    )
+    signed = [
+        d for s, (d, _) in enumerate(rows) if not any(s <= c < s + size - 1 for c in clip.cuts)
+    ]
+    if signed:
+        sizes = np.abs(signed)
+        expected = (
+            np.mean(signed),
+            np.std(signed),
+            sizes.std(),
+            *np.quantile(sizes, [0.5, 0.75, 0.95, 1]),
+        )
+        assert tuple(vars(stats.delta).values()) == pytest.approx(expected, abs=1e-7)
+
+
+@given(clips(), st.integers(1, 8), st.integers(1, 5))
+def test_triplets(clip, stride, step):
+    t = clip.ticks.tolist()
+    lefts = [
+        left
+        for left in range(0, len(t) - 2 * stride, step)
+        if t[left + 2 * stride] > t[left]
+        and not any(left <= c < left + 2 * stride for c in clip.cuts)
+    ]
+    table = hfps_audit.triplets(clip, stride, step=step)
+    assert (table.left.tolist(), table.right.tolist()) == (lefts, [i + 2 * stride for i in lefts])
+    assert table.t_true.tolist() == [
+        (t[i + stride] - t[i]) / (t[i + 2 * stride] - t[i]) for i in lefts
+    ]
+
+
+def test_offsets_stay_exact_at_huge_timescales():
+    clip = hfps_audit.Clip.from_ticks(np.arange(9000) * 10**12, 10**14)
+    for size in (7, 8001):
+        assert not hfps_audit.windows(clip, size, step=1).delta.any()
+
+
+def test_longest_window_search_ends_on_a_long_uneven_clip():
+    clip = hfps_audit.Clip.from_ticks(np.cumsum([10] * 20_000 + [12] * 9_000), 2400)
+    longest = hfps_audit.audit(clip, window=[3, 5]).longest_window
+    assert 19_999 <= longest < 20_400
+    assert len(hfps_audit.windows(clip, longest).first) == 1
+
+
+def test_timestamps():
+    table = hfps_audit.timestamps(hfps_audit.Clip.from_ticks([50, 60, 80, 90, 500, 510], 1000, [3]))
+    assert table.ticks.tolist() == [0, 10, 30, 40, 450, 460]
+    assert table.interval_ticks.tolist() == [10, 20, 10, -1, 10, -1]
+    assert table.held.tolist() == [False, True, False, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("declared", "given_fps", "seconds"),
+    [
+        (240.0, None, 1 / 240),
+        (None, 120, 1 / 120),
+        (240.0, 120, 1 / 120),
+        (None, None, 1 / 30),
+        (31.0, None, 1 / 30),
+    ],
+)
+def test_slow_motion_gets_capture_seconds(declared, given_fps, seconds):
+    tags = keyed_tags({"com.android.capture.fps": declared}) if declared else b""
+    clip = read(movie(Track(np.arange(9) * 3000, 90000), tags=tags))
+    assert hfps_audit.timestamps(clip, capture_fps=given_fps).seconds[1] == pytest.approx(seconds)
+    assert hfps_audit.windows(clip, 3, capture_fps=given_fps).span_seconds[0] == pytest.approx(
+        2 * seconds
+    )
+
+
+def test_untrusted_clip_supplies_nothing():
+    for call in (hfps_audit.windows, hfps_audit.clean_runs, hfps_audit.triplets):
+        with pytest.raises(hfps_audit.UntrustedError):
+            call(PADDED, 7)
+    assert len(hfps_audit.windows(PADDED, 7, trust_encoded=True).first) > 50
+
+
+TICKS = held_ticks(200, seed=3, onset=30)
+
+
+def edit(first, stop):
+    return int(TICKS[stop] - TICKS[first]), int(TICKS[first])
+
+
+@pytest.mark.parametrize(
+    ("track", "numbers"),
+    [
+        ({}, range(200)),
+        ({"edits": [edit(19, 150)]}, range(19, 150)),
+        ({"edits": [edit(110, 160), edit(7, 70)]}, [*range(110, 160), *range(7, 70)]),
+        ({"edits": [edit(5, 61), edit(61, 120)]}, range(5, 120)),
+        ({"in_moov": 0}, range(200)),
+        ({"in_moov": 48}, range(200)),
+        ({"in_moov": 0, "edits": [edit(19, 150)]}, range(200)),
+    ],
+    ids=["held", "trimmed", "reordered", "joined", "fragmented", "hybrid", "fragmented-edit"],
+)
+def test_listed_indices_are_the_right_pictures(tmp_path, track, numbers):
+    path = tmp_path / "numbered.mov"
+    path.write_bytes(movie(numbered_track(TICKS, **track), fragment_frames=48))
+    pictures = np.array(decoded_numbers(path))
+    assert pictures.tolist() == list(numbers)
+    assert len(hfps_audit.timestamps(path).frame) == len(pictures)
+
+    windows = hfps_audit.windows(path, 7, step=1)
+    assert len(windows.first) > 20
+    for first, last in zip(windows.first, windows.last, strict=True):
+        assert set(np.diff(TICKS[pictures[first : last + 1]])) <= {10, 11}
+    table = hfps_audit.triplets(path, 4)
+    left, middle, right = (TICKS[pictures[at]] for at in (table.left, table.middle, table.right))
+    assert table.t_true.tolist() == ((middle - left) / (right - left)).tolist()
