@@ -25,6 +25,7 @@ _MODULES = {
         "UnsupportedError",
         "UntrustedError",
     ),
+    "explanation": ("Explanation", "explain"),
     "manifest": (
         "Runs",
         "Timestamps",
@@ -37,6 +38,7 @@ _MODULES = {
     ),
     "results": ("AuditResult", "Finding", "Timing", "TripletStats", "WindowStats"),
     "storage": ("read_clip",),
+    "synthesis": ("synth",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = list(_HOMES)
@@ -59,6 +61,8 @@ if TYPE_CHECKING:
     from .errors import UnreadableError as UnreadableError
     from .errors import UnsupportedError as UnsupportedError
     from .errors import UntrustedError as UntrustedError
+    from .explanation import Explanation as Explanation
+    from .explanation import explain as explain
     from .manifest import Runs as Runs
     from .manifest import Timestamps as Timestamps
     from .manifest import Triplets as Triplets
@@ -73,6 +77,7 @@ if TYPE_CHECKING:
     from .results import TripletStats as TripletStats
     from .results import WindowStats as WindowStats
     from .storage import read_clip as read_clip
+    from .synthesis import synth as synth
 
 
 class _Package(ModuleType):

@@ -21,7 +21,8 @@ def prefix_sums(values: Ints | Bools) -> Ints:
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`range(start, start + length)` for each pair, laid end to end."""
     before = prefix_sums(lengths)
-    return (starts - before[:-1]).repeat(lengths) + np.arange(before[-1])
+    indices: Ints = (starts - before[:-1]).repeat(lengths) + np.arange(before[-1])
+    return indices
 
 
 def true_runs(mask: Bools) -> tuple[Ints, Ints]:

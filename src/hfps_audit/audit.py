@@ -192,6 +192,7 @@ def _timing(spacing: Spacing) -> Timing:
         first_fault_frame=spacing.faults.item(0) if len(spacing.faults) else None,
         clean_range=clean_middle(spacing),
         held_share_over_time=tuple(shares),
+        durations=spacing.durations,
     )
 
 

@@ -7,13 +7,13 @@ import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
 from .audit import audit_source, error_result
-from .discovery import Input, discover
+from .discovery import Input, Paths, discover
 from .errors import ClipError, Error
 from .policy import Settings, make_policy, whole_number
 from .results import AuditResult
@@ -34,7 +34,7 @@ _CHUNK_SECONDS = 0.01
 
 
 def audit_many(
-    paths: Iterable[str | os.PathLike[str]] | str | os.PathLike[str],
+    paths: Paths,
     *,
     exclude: Sequence[str] = (),
     jobs: int | None = 1,
@@ -45,10 +45,8 @@ def audit_many(
     `jobs=None` uses every core when the batch is large enough to gain from it.
     """
     work = partial(audit_source, policy=make_policy(settings))
-    named = [paths] if isinstance(paths, str | os.PathLike) else paths
-    patterns = [exclude] if isinstance(exclude, str) else exclude
     jobs = None if jobs is None else whole_number("jobs", jobs)
-    return list(map_clips(work, discover(named, patterns).inputs, jobs))
+    return list(map_clips(work, discover(paths, exclude).inputs, jobs))
 
 
 def map_clips(

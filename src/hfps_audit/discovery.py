@@ -11,6 +11,8 @@ from typing import NamedTuple
 from .errors import ClipError, UnreadableError
 from .urls import is_url, redact
 
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
 CLIP_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".3g2")
 OTHER_VIDEO_SUFFIXES = (
     ".mkv",
@@ -44,11 +46,13 @@ class Collection:
     other_videos: int  # found in folders, in containers that are not audited
 
 
-def discover(paths: Iterable[str | os.PathLike[str]], exclude: Sequence[str] = ()) -> Collection:
+def discover(paths: Paths, exclude: Sequence[str] = ()) -> Collection:
+    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+    exclude = [exclude] if isinstance(exclude, str) else exclude
     clips: dict[str, Input] = {}  # by real path
     others: set[str] = set()
     seen_folders: set[str] = set()
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(named) for named in paths):
         if _is_excluded(path, exclude):
             continue
         if is_url(path):
@@ -82,7 +86,9 @@ def _is_excluded(path: str, patterns: Sequence[str]) -> bool:
 
 def _below_folder(top: str, exclude: Sequence[str], seen: set[str]) -> Iterator[tuple[str, Input]]:
     """Links come last, so that a file that is reached both ways keeps its own name."""
-    folders, linked_folders, linked_files = [top], [], []
+    folders = [top]
+    linked_folders: list[str] = []
+    linked_files: list[str] = []
     while folders or linked_folders:
         folder = folders.pop() if folders else linked_folders.pop(0)
         real = os.path.realpath(folder)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 
 from .analysis.uniformity import Spacing
 from .clip import Clip
 from .errors import SettingError
+from .safe_text import file_stem
 from .urls import is_url
 
 _IMAGE_SUFFIXES = (
@@ -50,8 +50,7 @@ def extract_command(clip: Clip) -> tuple[str, ...] | None:
     # ffmpeg would read "a:b.mov" as a protocol, and "-" as standard input.
     if not is_url(path) and not os.path.isabs(path) and (":" in path or path.startswith("-")):
         path = f"./{path}"
-    folder = re.sub(r"[^\w-]+", "_", os.path.splitext(os.path.basename(path))[0])
-    pattern = f"frames/{folder}/%0{max(6, len(str(clip.frames)))}d.png"
+    pattern = f"frames/{file_stem(path)}/%0{max(6, len(str(clip.frames)))}d.png"
     return (
         *("ffmpeg", *before, "-i", path, "-map", f"0:i:{clip.track_id}", *select),
         *("-fps_mode", "passthrough", "-start_number", "0", pattern),
@@ -81,7 +80,7 @@ def likely_cause(images: int, clip: Clip, spacing: Spacing) -> str:
         return "the extractor filled in copies to keep a constant rate, as ffmpeg does by default"
     if images == clip.frames - 1:
         return "one is missing; `-fps_mode vfr` can drop a frame, and so can a late start"
-    if fps := next((fps for fps in _COMMON_FPS if matches(fps)), None):
+    if matches(fps := min(_COMMON_FPS, key=lambda fps: abs(images - seconds * fps))):
         return f"the extractor resampled to about {fps:.0f} fps (`-r` or `-vf fps`)"
     if images > clip.frames:
         return "files are left over from another run, or the extractor resampled"

@@ -48,7 +48,7 @@ def describe_context(spacing: Spacing, clean_range: tuple[int, int] | None) -> I
     if clean_range:
         first, last = clean_range
         yield "trouble-at-ends", f"all the trouble is at an end: frames {first} to {last} are clean"
-    if len(spacing.faults) > len(spacing.cuts) and 0 < spacing.slot_ticks < 2 * spacing.step_ticks:
+    if spacing.is_ambiguous:
         yield (
             "coarse-clock",
             "at under 2 ticks a frame, the clock is too coarse to tell rounding from a lost frame",

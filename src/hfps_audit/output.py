@@ -12,6 +12,8 @@ from typing import BinaryIO
 from .discovery import CLIP_SUFFIXES, OTHER_VIDEO_SUFFIXES
 from .errors import OutputError, SettingError
 
+PARTIAL_PATTERN = ".hfps-audit-*.part"
+
 
 class ClosedPipeError(OutputError):
     """The program that read our output, such as `head`, has had enough."""
@@ -67,6 +69,13 @@ def write_output(path: str | None, content: str | bytes) -> None:
         file.write(utf8(content) if isinstance(content, str) else content)
 
 
+def make_folder(path: str) -> None:
+    try:
+        os.makedirs(path, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"cannot make the folder {path}: {error.strerror}") from error
+
+
 def utf8(text: str) -> bytes:
     """A file name that was not UTF-8 gets its own bytes back."""
     return text.encode(errors="surrogateescape")
@@ -74,7 +83,9 @@ def utf8(text: str) -> bytes:
 
 @contextmanager
 def _replacing(target: str) -> Iterator[BinaryIO]:
-    partial = os.path.join(os.path.dirname(target), f".hfps-audit-{os.urandom(6).hex()}.part")
+    partial = os.path.join(
+        os.path.dirname(target), PARTIAL_PATTERN.replace("*", os.urandom(6).hex())
+    )
     try:
         with open(partial, "xb") as file:
             with suppress(FileNotFoundError):

@@ -41,6 +41,7 @@ class Timing:
     first_fault_frame: int | None
     clean_range: tuple[int, int] | None  # set when all the faults are at the ends
     held_share_over_time: tuple[float, ...]
+    durations: tuple[tuple[int, int], ...]  # ticks, and how many intervals have that length
 
 
 @dataclass(frozen=True)

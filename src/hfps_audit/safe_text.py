@@ -1,5 +1,6 @@
 """File names and tags come from strangers. These functions keep them inert wherever they go."""
 
+import os
 import re
 import shlex
 import unicodedata
@@ -31,6 +32,11 @@ def shell_line(words: tuple[str, ...], ascii_only: bool = False) -> str:
 def inert_path(path: str) -> str:
     """The same file, spelled so that it cannot be taken for a formula or a flag."""
     return f"./{path}" if _FORMULA.match(path) else path
+
+
+def file_stem(path: str) -> str:
+    """A clip's name without its extension, reduced to what is safe in any file name or pattern."""
+    return re.sub(r"[^\w-]+", "_", os.path.splitext(os.path.basename(path))[0])[:48]
 
 
 def inert_cell(text: str) -> str:

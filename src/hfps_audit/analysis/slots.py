@@ -6,6 +6,8 @@ import numpy as np
 
 from ..arrays import Ints, true_runs
 
+Counts = tuple[tuple[int, int], ...]  # values in rising order, and how often each occurs
+
 SLOT_RATIO = 1.5  # an interval within this factor of Δ is one slot long
 _SLOWEST_CLOCK_HZ = 600  # a common divisor that is coarser than this is the frame rate itself
 _LONG_RUN = 100
@@ -20,6 +22,19 @@ def histogram(intervals: Ints) -> tuple[Ints, Ints]:
     counts = np.bincount(intervals)
     values = counts.nonzero()[0]
     return values, counts[values]
+
+
+def as_counts(values: Ints, counts: Ints) -> Counts:
+    return tuple(zip(values.tolist(), counts.tolist(), strict=True))
+
+
+def brief_histogram(values: Ints, counts: Ints, slot: float) -> Counts:
+    """The histogram as pairs. Over 64 distinct intervals are grouped by tenths of a slot."""
+    if len(values) > 64:
+        width = max(1, round(slot / 10))
+        values, starts = np.unique((values + width // 2) // width * width, return_index=True)
+        counts = np.add.reduceat(counts, starts)
+    return as_counts(values, counts)
 
 
 def clock_step(values: Ints, timescale: int) -> int:
@@ -71,7 +86,7 @@ def _settle(values: Ints, counts: Ints, seed: int, step: int) -> float:
     for _ in range(16):
         longest = min(slot * SLOT_RATIO, 3 * step) if is_coarse else slot * SLOT_RATIO
         low, high = values.searchsorted(slot / SLOT_RATIO), values.searchsorted(longest, "right")
-        if (low, high) == bounds:
+        if (int(low), int(high)) == bounds:
             break
         bounds = int(low), int(high)
         slot = int(values[low:high] @ counts[low:high]) / int(counts[low:high].sum())

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import NO_INDICES, Floats, Ints, prefix_sums
 from .lines import drift_explains, residuals, rounding_explains
-from .slots import SLOT_RATIO, clock_step, histogram, nominal_interval
+from .slots import SLOT_RATIO, Counts, brief_histogram, clock_step, histogram, nominal_interval
 
 TimingClass = Literal["uniform", "borderline", "non-uniform"]
 Explanation = Literal["rounding", "drift"]
@@ -30,6 +30,7 @@ class Spacing:
     held: Ints
     short: Ints
     faults: Ints  # all three, in order
+    durations: Counts  # ticks, and how many intervals have that length
     interval_count: int  # cuts are left out of this, and of every figure below
     duration_ticks: int
     slot_ticks: float  # Δ; 0 where all frames share one time
@@ -53,6 +54,11 @@ class Spacing:
     @property
     def held_fraction(self) -> float:
         return len(self.held) / max(self.interval_count, 1)
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """At under two clock steps a frame, rounding and a lost frame look alike."""
+        return len(self.faults) > len(self.cuts) and 0 < self.slot_ticks < 2 * self.step_ticks
 
     @property
     def tolerance_ticks(self) -> float:
@@ -97,6 +103,7 @@ def measure_spacing(ticks: Ints, timescale: int, cuts: Ints = NO_INDICES) -> Spa
         held=held,
         short=short,
         faults=faults,
+        durations=brief_histogram(values, counts, slot),
         interval_count=len(ticks) - 1 - len(cuts),
         duration_ticks=int(values @ counts),
         slot_ticks=slot,

@@ -62,7 +62,7 @@ def within_stretches(spacing: Spacing, values: Floats, span: int) -> Floats:
     """Those of `values`, one for each start, whose next `span` intervals hold no cut."""
     if not len(spacing.cuts) or not len(values):
         return values
-    return values[crossings(spacing.cuts, len(spacing.ticks), span) == 0]
+    return values.compress(crossings(spacing.cuts, len(spacing.ticks), span) == 0)
 
 
 def pack(usable: Bools, size: int) -> Ints:

@@ -20,7 +20,8 @@ from ..report.phrases import NO_CLIPS
 from ..results import AuditResult
 from ..safe_text import printable
 from . import EXIT_CODES, tell
-from .job import Job, with_progress
+from .job import Job
+from .progress import with_progress
 
 
 class Supply:

@@ -69,14 +69,19 @@ trust = _combined(
     _switch("trust-encoded", "Vouch that re-encoded clips hide no lost frames."),
     _switch("decode", "Check the pictures for copied frames (video extra)."),
 )
-timeout = click.option(
-    "--timeout",
-    type=float,
-    metavar="SECONDS",
-    expose_value=False,
-    callback=_export_timeout,
-    help="How long to wait for a silent server (30).",
-)
+
+
+def timeout(function: F) -> F:
+    return click.option(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        expose_value=False,
+        callback=_export_timeout,
+        help="How long to wait for a silent server (30).",
+    )(function)
+
+
 source = _combined(
     click.option("--track", type=int, metavar="ID", help="Use this video track, not the main one."),
     click.option("--capture-fps", type=float, metavar="FPS", help="The real rate of slow motion."),

@@ -12,13 +12,14 @@ from ..audit import audit_source
 from ..batch import map_clips
 from ..errors import SettingError, require_extra
 from ..extraction import count_images
-from ..output import ClosedPipeError, write_output
+from ..output import ClosedPipeError, make_folder, write_output
 from ..summary import Run, summarise
 from . import tell
-from .job import prepare, with_progress
+from .job import prepare
+from .progress import with_progress
 
 if TYPE_CHECKING:
-    from ..explanation import Explained
+    from ..explanation import Explanation
 
 _RENDERERS = {
     "json": ("json_report", "render_json"),
@@ -37,33 +38,34 @@ def audit_and_report(
     jobs: int | None,
     frames_dir: str | None = None,
     explaining: bool = False,
-) -> tuple[Run, list[Explained]]:
+) -> tuple[Run, list[Explanation]]:
     styles = {path: _report_style(path) for path in reports}
     has_figures = plots is not None or "html" in styles.values()
     if has_figures:
         require_extra("plot", "drawing figures", "matplotlib", "jinja2")
     job = prepare(outputs=reports, **settings)
+    if plots is not None:
+        make_folder(plots)
     if frames_dir is not None and len(job.inputs) > 1:
         raise SettingError("--frames-dir goes with exactly one clip")
     images = None if frames_dir is None else count_images(frames_dir)
+    policy, inputs = job.setup.policy, job.inputs
 
-    explained: list[Explained] = []
-    if explaining or has_figures:
-        from ..explanation import explain_batch
+    explained: list[Explanation] = []
+    if explaining:
+        from ..explanation import explain_clips
 
-        work = explain_batch(
-            job.inputs,
-            job.setup.policy,
-            jobs,
-            images,
-            every_clip=explaining,
-            with_series=has_figures,
+        explained = list(
+            with_progress(explain_clips(inputs, policy, jobs, has_figures), len(inputs))
         )
-        explained = list(with_progress(work, len(job.inputs)))
         results = [item.result for item in explained]
     else:
-        audit_one = partial(audit_source, policy=job.setup.policy, images=images)
-        results = list(with_progress(map_clips(audit_one, job.inputs, jobs), len(job.inputs)))
+        audit_one = partial(audit_source, policy=policy, images=images)
+        results = list(with_progress(map_clips(audit_one, inputs, jobs), len(inputs)))
+        if has_figures:
+            from ..explanation import explain_worst
+
+            explained = explain_worst(inputs, results, policy)
     run = summarise(results, job.setup, job.other_videos)
 
     for path, style in styles.items():
@@ -73,12 +75,13 @@ def audit_and_report(
     if plots is not None:
         from ..report.figures import write_figures
 
-        write_figures(plots, run, explained)
+        if left_out := write_figures(plots, run, explained):
+            tell(f"{left_out:,} more uneven clips have no figure; name them to get one")
     return run, explained
 
 
 def print_run(
-    run: Run, style: str, quiet: bool = False, explained: list[Explained] | None = None
+    run: Run, style: str, quiet: bool = False, explained: list[Explanation] | None = None
 ) -> None:
     """A reader that leaves early changes nothing: the exit code still gives the verdict."""
     content: str | bytes
@@ -112,7 +115,7 @@ def _report_style(path: str) -> str:
     return style
 
 
-def _render(run: Run, style: str, explained: list[Explained] | None) -> str:
+def _render(run: Run, style: str, explained: list[Explanation] | None) -> str:
     if style == "html":
         from ..report.html import render_html
 

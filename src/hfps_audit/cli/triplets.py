@@ -30,8 +30,6 @@ def command(
     step: int, style: str | None, output: str | None, index_base: int, **settings: Any
 ) -> int:
     """List interpolation triplets with t_true, the real time of the middle frame from 0 to 1."""
-    from rich.console import Console
-
     from ..analysis.spread import Tally
     from ..errors import SettingError
     from ..manifest import Triplets, select_triplets
@@ -56,7 +54,7 @@ def command(
                 yield from render_rows(table, shown_path(examined, output), style, index_base)
 
     if write_rows(output, csv_header(Triplets) if style == "csv" else "", chunks(), supply):
-        page = Page(Console(stderr=True))
+        page = Page(sys.stderr)
         write_triplets(page, tuple(TripletStats(k, t.count, t.spread()) for k, t in errors.items()))
         sys.stderr.buffer.write(page.render())
     return supply.exit_code

@@ -18,7 +18,7 @@ _ENTRY = tuple(
     np.dtype([("duration", f">u{width}"), ("media_time", f">i{width}"), ("rate", ">i4")])
     for width in (4, 8)
 )
-_NORMAL_RATE = 1 << 16  # 16.16 fixed point
+NORMAL_RATE = 1 << 16  # 16.16 fixed point
 _FOREVER = 1 << 61
 
 
@@ -42,14 +42,18 @@ def everything(*notes: Note, ffmpeg_misreads: bool = False) -> Edits:
     return Edits(np.array([-_FOREVER]), np.array([_FOREVER]), notes, ffmpeg_misreads)
 
 
+def read_edit_table(reader: Reader, elst: Atom) -> NDArray[Any]:
+    version, count = fields(reader, elst, VERSION_AND_COUNT)
+    check_limit(count, MAX_EDITS, "edits")
+    return entries(reader, elst, _ENTRY[version == 1], count)
+
+
 def read_edits(reader: Reader, edts: Atom, movie_timescale: int, timescale: int) -> Edits:
     elst = by_kind(reader, edts).get(b"elst")
     if elst is None:
         return everything()
-    version, count = fields(reader, elst, VERSION_AND_COUNT)
-    table = entries(reader, elst, _ENTRY[version == 1], count)
-    check_limit(count, MAX_EDITS, "edits")
-    if not count:
+    table = read_edit_table(reader, elst)
+    if not len(table):
         return everything()
 
     media_times = table["media_time"].astype(np.int64)
@@ -72,7 +76,7 @@ def read_edits(reader: Reader, edts: Atom, movie_timescale: int, timescale: int)
 
     notes: tuple[Note, ...] = ()
     rates = table["rate"]
-    is_retimed = bool((rates != _NORMAL_RATE).any())
+    is_retimed = bool((rates != NORMAL_RATE).any())
     if is_retimed:
         if rates.min() <= 0:
             raise UnsupportedError(f"{elst.where} has an edit that freezes or reverses playback")
@@ -130,7 +134,7 @@ def _media_spans(
     durations: NDArray[Any], rates: NDArray[Any], movie_timescale: int, timescale: int
 ) -> Ints:
     """Durations to the nearest media tick, as FFmpeg rounds. The products need over 64 bits."""
-    divisor = movie_timescale * _NORMAL_RATE
+    divisor = movie_timescale * NORMAL_RATE
     scaled = durations.astype(object) * rates.astype(object) * timescale
     spans: Ints = np.minimum((scaled + divisor // 2) // divisor, _FOREVER).astype(np.int64)
     return spans

@@ -191,7 +191,7 @@ def _track_defaults(layout: Layout, track_id: int) -> tuple[int, int]:
 
 
 def _has(flags: Ints, bit: int) -> Bools:
-    return np.not_equal(flags & bit, 0)
+    return (flags & bit).astype(bool)
 
 
 def _signed(words: Ints) -> Ints:
@@ -199,7 +199,8 @@ def _signed(words: Ints) -> Ints:
 
 
 def _entry_bytes(trun_flags: Ints) -> Ints:
-    return 4 * np.bitwise_count(trun_flags & 0xF00).astype(np.int64)
+    field_count: Ints = np.bitwise_count(trun_flags & 0xF00).astype(np.int64)
+    return 4 * field_count
 
 
 def _check_room(needed_end: Ints, end: Ints, moof_offset: Ints, kind: str) -> None:

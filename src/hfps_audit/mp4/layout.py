@@ -26,7 +26,7 @@ from .atoms import (
 from .fragment_index import FragmentIndex
 from .reader import Reader
 
-_TOP_LEVEL = frozenset(
+TOP_LEVEL = frozenset(
     b"ftyp styp moov mdat moof mfra sidx ssix free skip wide junk pnot uuid meta udta pdin "
     b"prft emsg".split()
 )
@@ -93,7 +93,7 @@ def refuse_other_formats(reader: Reader) -> None:
     if reader.size == 0:
         raise NotAMovieError("the file is empty", "empty-file")
     head = reader.read(0, 32)
-    if head[4:8] in _TOP_LEVEL:
+    if head[4:8] in TOP_LEVEL:
         return
     for offset, magic, name, finding_id in _OTHER_FORMATS:
         if head.startswith(magic, offset):
@@ -134,7 +134,7 @@ def _no_moov(last: Atom, has_fragments: bool) -> MalformedError:
 
 def _check_tail(last: Atom, file_size: int, has_fragments: bool) -> None:
     """A vendor's trailer is harmless after a whole table; among fragments it could hide more."""
-    if last.bad_size is not None and last.kind in _TOP_LEVEL:
+    if last.bad_size is not None and last.kind in TOP_LEVEL:
         raise TruncatedError(f"the file is cut short: {describe_bad_size(last)}")
     unread = last.bad_size is not None or last.end < file_size or not last.kind.strip(b"\0")
     if has_fragments and unread:

@@ -47,14 +47,14 @@ def read_samples(reader: Reader, stbl: Atom, tables: dict[bytes, Atom], media_en
         return Samples(NO_INDICES, NO_INDICES)
 
     stts = required(tables, stbl, b"stts")  # time to sample: decode durations
-    run_lengths, run_durations, timed = _read_runs(reader, stts)
+    run_lengths, run_durations, timed = read_runs(reader, stts)
     if timed != count:
         check_limit(timed, MAX_FRAMES, f"frames in {stts.where}")
         raise MalformedError(f"{stts.where} times {timed:,} frames, and the track has {count:,}")
     if not count:
         return Samples(NO_INDICES, NO_INDICES)
 
-    sizes = _read_sizes(reader, required(tables, stbl, b"stsz", b"stz2"))
+    sizes = read_sizes(reader, required(tables, stbl, b"stsz", b"stz2"))
     first_offset = _check_chunks(reader, stbl, tables, sizes, media_end)
     durations = _expand(run_lengths, run_durations, count)
     check_durations(durations[:-1], stts)
@@ -65,7 +65,7 @@ def read_samples(reader: Reader, stbl: Atom, tables: dict[bytes, Atom], media_en
     if not run_lengths.all():
         notes += (("odd-table", "stts has entries of zero frames, which were skipped"),)
     if ctts := tables.get(b"ctts"):  # composition offsets
-        run_lengths, run_offsets, covered = _read_runs(reader, ctts)
+        run_lengths, run_offsets, covered = read_runs(reader, ctts)
         if 0 < covered < count:
             raise MalformedError(f"{ctts.where} covers {covered:,} of {count:,} frames")
         if covered > count:
@@ -104,7 +104,7 @@ def check_media_end(needed_end: int, media_end: int) -> None:
         )
 
 
-def _read_runs(reader: Reader, atom: Atom) -> tuple[Ints, NDArray[Any], int]:
+def read_runs(reader: Reader, atom: Atom) -> tuple[Ints, NDArray[Any], int]:
     table = entries(reader, atom, _RUN)
     lengths = table["count"].astype(np.int64)
     return lengths, table["value"], int(lengths.sum())
@@ -115,7 +115,7 @@ def _expand(lengths: Ints, values: NDArray[Any], total: int) -> Ints:
     return wide if len(lengths) == total and lengths.all() else wide.repeat(lengths)
 
 
-def _read_sizes(reader: Reader, atom: Atom) -> NDArray[np.integer[Any]]:
+def read_sizes(reader: Reader, atom: Atom) -> NDArray[np.integer[Any]]:
     setting, count = fields(reader, atom, _SIZES_HEADER)
     if atom.kind == b"stsz":
         if setting:  # every sample has this size

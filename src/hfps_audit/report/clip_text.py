@@ -9,7 +9,7 @@ from ..faults import counted
 from ..policy import Policy
 from ..results import AuditResult, Timing, TripletStats, worst
 from ..safe_text import inert_path
-from .phrases import rate_text, yield_text
+from .phrases import figure, rate_text, yield_text
 from .terminal import STYLES, Page, sparkline
 
 
@@ -47,7 +47,7 @@ def write_triplets(page: Page, triplets: tuple[TripletStats, ...]) -> None:
     for stats in triplets:
         e = stats.error
         figures = (e.mean, e.sd, e.abs_median, e.abs_p75, e.abs_p95) if e else (None,) * 5
-        rows.append([str(stats.stride), f"{stats.count:,}", *map(_figure, figures)])
+        rows.append([str(stats.stride), f"{stats.count:,}", *map(figure, figures)])
     if triplets:
         page.line()
         page.table(rows)
@@ -109,9 +109,9 @@ def _write_windows(page: Page, result: AuditResult, policy: Policy) -> None:
     for window in result.windows:
         spread = (window.delta.sd, window.delta.abs_p95) if window.delta else (None, None)
         row = [str(window.size), yield_text(window.usable, window.count)]
-        row += map(_figure, (*spread, window.predicted.sd if window.predicted else None))
+        row += map(figure, (*spread, window.predicted.sd if window.predicted else None))
         if policy.blur_px:
-            row += [_figure(window.sd_px, 2), _figure(window.parity_offset_px, 2)]
+            row += [figure(window.sd_px, 2), figure(window.parity_offset_px, 2)]
         rows.append(row)
     page.line()
     page.table(rows)
@@ -150,7 +150,3 @@ def _flags(policy: Policy, size: int) -> list[str]:
     flags = [] if policy.track is None else ["--track", str(policy.track)]
     flags += ["--trust-encoded"] if policy.trust_encoded else ["--decode"] * policy.decode
     return flags + ["--allow-even"] * (size % 2 == 0)
-
-
-def _figure(value: float | None, decimals: int = 4) -> str:
-    return "-" if value is None else f"{value:z.{decimals}f}"

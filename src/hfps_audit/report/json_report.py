@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import __version__
 from ..advice import advice_for
-from ..results import AuditResult, Timing
+from ..results import AuditResult, Timing, WindowStats
 from ..safe_text import shell_line
 from ..summary import Run
 
@@ -54,14 +54,7 @@ def clip_record(result: AuditResult) -> Record:
         "capture_fps": result.capture_fps,
         "source": result.source and {"trusted": result.trusted, **vars(result.source)},
         "timing": result.timing and _timing(result.timing),
-        "windows": [
-            {
-                **vars(w),
-                "delta": w.delta and vars(w.delta),
-                "predicted": w.predicted and w.predicted._asdict(),
-            }
-            for w in result.windows
-        ],
+        "windows": [window_record(window) for window in result.windows],
         "longest_window": result.longest_window,
         "triplets": [{**vars(t), "error": t.error and vars(t.error)} for t in result.triplets],
         "motion": result.motion and vars(result.motion),
@@ -69,9 +62,14 @@ def clip_record(result: AuditResult) -> Record:
     }
 
 
+def window_record(window: WindowStats) -> Record:
+    predicted = window.predicted and window.predicted._asdict()
+    return {**vars(window), "delta": window.delta and vars(window.delta), "predicted": predicted}
+
+
 def _timing(timing: Timing) -> Record:
     record = {"class": timing.timing_class, **vars(timing)}
-    del record["timing_class"], record["held_share_over_time"]
+    del record["timing_class"], record["held_share_over_time"], record["durations"]
     return record
 
 

@@ -69,5 +69,9 @@ def problem_text(finding: Finding) -> str:
     return f"{finding.message}. {advice}" if advice else finding.message
 
 
+def figure(value: float | None, decimals: int = 4) -> str:
+    return "-" if value is None else f"{value:z.{decimals}f}"
+
+
 def _span(bounds: tuple[float, float] | None, style: str) -> str:
     return "–".join(dict.fromkeys(format(bound, style) for bound in bounds)) if bounds else "-"

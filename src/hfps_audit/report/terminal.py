@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
+from typing import TextIO
 
 from rich.console import Console
 from rich.segment import Segment, Segments
@@ -19,7 +21,7 @@ _MARKS = {"pass": "✓", "unverified": "?", "fail": "✗", "error": "✗", "note
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _ASCII = str.maketrans(
     dict(zip(_BLOCKS, "_.:-=+*#", strict=True))
-    | {"✓": "+", "✗": "x", "·": "-", "×": "x", "–": "-", "δ": "d", "Δ": "D", "±": "+-"}
+    | {"✓": "+", "✗": "x", "·": "-", "×": "x", "–": "-", "δ": "d", "Δ": "D", "±": "+-", "■": "#"}
 )
 _WIDEST = 100
 
@@ -27,9 +29,12 @@ _WIDEST = 100
 class Page:
     """Collects lines, to be rendered in one piece."""
 
-    def __init__(self, console: Console | None = None) -> None:
-        self.console = console or Console(file=sys.stdout)
-        self.ascii_only = not self.console.encoding.startswith("utf")
+    def __init__(self, stream: TextIO | None = None) -> None:
+        """Fitted to `stream`, standard output by default, which is not written to."""
+        stream = stream or sys.stdout
+        self.console = Console(file=io.StringIO(), force_terminal=stream.isatty() or None)
+        self._encoding = stream.encoding
+        self.ascii_only = not self._encoding.lower().startswith("utf")
         self.width = max(40, min(self.console.width, _WIDEST))
         self._segments: list[Segment] = []
 
@@ -64,17 +69,18 @@ class Page:
     def table(self, rows: Sequence[Sequence[str]], labelled: bool = False) -> None:
         """A header row and figures, right-aligned except for a first column of labels."""
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        gap = "   " if sum(widths) + 3 * len(widths) <= self.width else "  "
         for number, row in enumerate(rows):
             cells = [cell.rjust(width) for cell, width in zip(row, widths, strict=True)]
             if labelled:
                 cells[0] = row[0].ljust(widths[0])
-            self.line("  ", ("   ".join(cells).rstrip(), "" if number else "bold"))
+            self.line("  ", (gap.join(cells).rstrip(), "" if number else "bold"))
 
     def render(self) -> bytes:
         with self.console.capture() as capture:
             self.console.print(Segments(self._segments), crop=False, end="")
         self._segments = []
-        return capture.get().encode(self.console.encoding, "backslashreplace")
+        return capture.get().encode(self._encoding, "backslashreplace")
 
     def _fit(self, text: str) -> str:
         text = printable(text)

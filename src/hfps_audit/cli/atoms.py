@@ -1,0 +1,46 @@
+"""`hfps-audit atoms`."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+
+import click
+
+from . import EXIT_CODES, options, tell
+
+
+@click.command(**options.COMMAND)
+@click.argument("clip")
+@options.timeout
+def command(clip: str) -> int:
+    """Print the atom tree, with offsets and sizes in bytes.
+
+    A damaged file is shown as far as it can be read, and exits with 3.
+    """
+    from ..errors import ClipError
+    from ..mp4.tree import list_atoms
+    from ..output import ClosedPipeError, open_output
+    from ..report.atom_text import atom_lines
+    from ..storage import display_name, open_reader
+
+    width, damage = shutil.get_terminal_size().columns, None
+
+    def lines() -> Iterator[str]:
+        nonlocal damage
+        with open_reader(clip) as reader:
+            for node in list_atoms(reader):
+                yield from atom_lines(node, reader.size, width)
+                damage = damage or (node.summary if node.is_damage else None)
+
+    try:
+        with suppress(ClosedPipeError), open_output(None) as file:
+            for line in lines():
+                file.write(f"{line}\n".encode(sys.stdout.encoding, "backslashreplace"))
+    except ClipError as error:
+        damage = str(error)
+    if damage:
+        tell(f"{display_name(clip)}: {damage}")
+    return EXIT_CODES["error"] if damage else 0

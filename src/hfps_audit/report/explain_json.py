@@ -1,0 +1,23 @@
+"""The JSON report of `explain`: the audit's, with holds and evidence for each clip."""
+
+from __future__ import annotations
+
+from ..analysis.holds import pool
+from ..explanation import Explanation
+from ..summary import Run
+from .json_report import Record, clip_record, render_json, window_record
+
+
+def render_explain_json(run: Run, explained: list[Explanation]) -> str:
+    holds = [item.holds for item in explained if item.holds]
+    pooled = vars(pool(holds)) if len(holds) > 1 else None
+    return render_json(run, map(_record, explained), pooled=pooled)
+
+
+def _record(item: Explanation) -> Record:
+    windows = [window_record(window) for window in item.windows]
+    return {
+        **clip_record(item.result),
+        "holds": item.holds and {"sentence": item.sentence, **vars(item.holds), "windows": windows},
+        "evidence": [vars(line) for line in item.evidence],
+    }

@@ -1,0 +1,52 @@
+"""The HTML report: one page that loads nothing."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+
+from .. import __version__
+from ..explanation import Explanation
+from ..faults import percent
+from ..results import VERDICTS
+from ..safe_text import printable
+from ..summary import Run
+from .figures import Charts, clip_charts, featured, overview_charts, render_charts
+from .phrases import class_table, figure, policy_text, tally_text
+
+_MOST_ROWS = 2000
+
+
+def render_html(run: Run, explained: list[Explanation]) -> str:
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,  # not Markup
+    )
+    template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+    chosen, without_figures = featured(run, explained)
+    return template.render(
+        version=__version__,
+        run=run,
+        tally=tally_text(run),
+        policy=policy_text(run.setup),
+        classes=class_table(run),
+        overview=_images(overview_charts(run)),
+        rows=sorted(run.results, key=lambda result: -VERDICTS.index(result.verdict))[:_MOST_ROWS],
+        details=[(item, _images(clip_charts(item))) for item in chosen],
+        anchors={item.result.path: number for number, item in enumerate(chosen, 1)},
+        without_figures=without_figures,
+        ranks=VERDICTS,
+        percent=percent,
+        figure=figure,
+    )
+
+
+def _images(charts: Charts) -> dict[str, str]:
+    return {
+        name: b64encode(render_charts([chart], "svg")).decode() for name, chart in charts.items()
+    }

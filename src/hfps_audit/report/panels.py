@@ -1,0 +1,179 @@
+"""Each function draws one chart on the axes that it is given. No chart shows a file's own text."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
+
+from ..analysis.holds import Holds
+from ..analysis.series import Series
+from ..results import Timing, WindowStats
+from ..summary import Run
+
+BLUE, RED, GREY = "#2166ac", "#c0392b", "#8a8a8a"
+_GROUPS = (("uniform", True, BLUE), ("not uniform", False, RED))
+_LONGEST_SLOTS = 4
+_LONGEST_GAP = 30
+_LAGS = 72
+
+
+def rates(axes: Axes, run: Run) -> None:
+    clips = [
+        (r.effective_fps, r.nominal_fps, r.timing)
+        for r in run.results
+        if r.timing and r.effective_fps
+    ]
+    clips.sort(key=lambda clip: clip[0])
+    size = 5 if len(clips) < 100 else 2
+    places = range(1, len(clips) + 1)
+    axes.plot(
+        places,
+        [nominal or 0 for _, nominal, _ in clips],
+        "_",
+        color=GREY,
+        ms=2 * size,
+        label="nominal",
+    )
+    for label, is_uniform, colour in _GROUPS:
+        points = [
+            (at, rate)
+            for at, (rate, _, timing) in zip(places, clips, strict=True)
+            if (timing.timing_class == "uniform") == is_uniform
+        ]
+        if points:
+            axes.plot(*zip(*points, strict=True), "o", color=colour, ms=size, label=label)
+    axes.set(
+        title="Effective rate of each clip",
+        xlabel="clips, slowest first",
+        ylabel="fps",
+        xlim=(0, len(clips) + 1),
+    )
+    axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.legend(loc="lower right")
+
+
+def durations(axes: Axes, run: Run) -> None:
+    timings = [r.timing for r in run.results if r.timing and r.timing.nominal_interval_ticks]
+    for (label, is_uniform, colour), shift in zip(_GROUPS, (-0.02, 0.02), strict=True):
+        tally: Counter[float] = Counter()
+        for timing in timings:
+            for ticks, count in (
+                timing.durations if (timing.timing_class == "uniform") == is_uniform else ()
+            ):
+                tally[min(round(ticks / timing.nominal_interval_ticks, 1), _LONGEST_SLOTS)] += count
+        if tally:
+            shares = [count / tally.total() for count in tally.values()]
+            axes.bar(
+                [slots + shift for slots in tally],
+                shares,
+                0.04,
+                color=colour,
+                label=label,
+                log=True,
+            )
+            axes.legend(loc="upper right")
+    axes.set(
+        title="Share of intervals at each duration",
+        xlabel="duration, slots",
+        xlim=(-0.1, _LONGEST_SLOTS + 0.2),
+    )
+    axes.set_xticks(
+        range(_LONGEST_SLOTS + 1), [*map(str, range(_LONGEST_SLOTS)), f"{_LONGEST_SLOTS}+"]
+    )
+    axes.set_ylim(min(axes.get_ylim()[0], 0.005), 1.5)
+    axes.yaxis.set_minor_locator(NullLocator())
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+
+
+def residual(axes: Axes, series: Series, timing: Timing) -> None:
+    limit = timing.limit_ticks
+    axes.axhspan(-limit, limit, color=BLUE, alpha=0.35, lw=1, label=f"limit ±{limit:.2f}")
+    low, high = (
+        np.append(v, v[-1]) for v in (series.residual_low_ticks, series.residual_high_ticks)
+    )
+    axes.fill_between(series.seconds, low, high, step="post", color=RED, lw=0.8)
+    axes.set(title="Residual from a straight line, ticks", xlabel="seconds")
+    axes.legend(loc="upper right")
+
+
+def raster(axes: Axes, series: Series) -> None:
+    rows, columns = series.raster.shape
+    row_frames = columns * series.intervals_per_cell
+    # One fault in a cell already gets a strong colour.
+    colours = ListedColormap(colormaps["Reds"](np.linspace(0.55, 1, 16))).with_extremes(
+        under="#ececec"
+    )
+    extent = (0.0, float(row_frames), float(rows * row_frames), 0.0)
+    axes.imshow(
+        series.raster,
+        cmap=colours,
+        vmin=1e-12,
+        vmax=1,
+        aspect="auto",
+        interpolation="none",
+        extent=extent,
+    )
+    axes.set_yticks(np.arange(0, rows, -(-rows // 4)) * row_frames)
+    axes.set(title="Holds and other faults, row by row", xlabel="frames into the row")
+
+
+def gaps(axes: Axes, holds: Holds) -> None:
+    axes.set_title("Gaps between holds")
+    if not holds.gaps:
+        return _nothing(axes, "fewer than two holds")
+    sizes, counts = np.array(holds.gaps).T
+    shares = np.bincount(np.minimum(sizes, _LONGEST_GAP), counts / counts.sum(), _LONGEST_GAP + 1)
+    axes.vlines(shares.nonzero()[0], 0, shares[shares > 0], color=RED, lw=6)
+    axes.set_xticks([1, 10, 20, _LONGEST_GAP], ["1", "10", "20", f"{_LONGEST_GAP}+"])
+    axes.set(xlabel="intervals", xlim=(0, _LONGEST_GAP + 1), ylim=(0, None))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def autocorrelation(axes: Axes, holds: Holds) -> None:
+    axes.set_title("Autocorrelation of holds")
+    if holds.null_band is None:
+        return _nothing(axes, "too few holds, or nothing but holds")
+    values = holds.autocorrelation[1 : max(_LAGS, int(2.2 * (holds.period_frames or 0))) + 1]
+    axes.axhspan(
+        -holds.null_band, holds.null_band, color=GREY, alpha=0.3, lw=0, label="chance, 95%"
+    )
+    axes.plot(range(1, len(values) + 1), values, color=RED)
+    if holds.period_frames:
+        axes.axvline(
+            holds.period_frames, color=BLUE, ls="--", label=f"period {holds.period_frames:.1f}"
+        )
+    axes.set_xlabel("lag, frames")
+    axes.legend(loc="upper right")
+
+
+def delta(axes: Axes, curve: tuple[WindowStats, ...]) -> None:
+    rows = [
+        (w.size, w.delta.sd, w.delta.abs_p95, w.predicted.sd)
+        for w in curve
+        if w.delta and w.predicted
+    ]
+    sizes, sd, p95, predicted = np.array(rows).reshape(-1, 4).T
+    axes.plot(sizes, p95, ".-", color=RED, label="|δ| p95")
+    axes.plot(sizes, sd, ".-", color=BLUE, label="sd")
+    axes.plot(sizes, predicted, "--", color=BLUE, label="sd by P3")
+    axes.set(title="Label offset δ", xlabel="window N", xticks=[3, 7, 13, 21, 31], ylim=(0, None))
+    axes.legend(loc="upper right")
+
+
+def usable(axes: Axes, curve: tuple[WindowStats, ...]) -> None:
+    axes.plot(
+        [w.size for w in curve], [w.usable_share for w in curve], ".-", color=BLUE, clip_on=False
+    )
+    axes.set(title="Usable windows", xlabel="window N", xticks=[3, 7, 13, 21, 31], ylim=(0, 1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _nothing(axes: Axes, reason: str) -> None:
+    axes.text(0.5, 0.5, reason, ha="center", color=GREY, transform=axes.transAxes)
+    axes.set(xticks=[], yticks=[])

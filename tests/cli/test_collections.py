@@ -1,0 +1,211 @@
+"""Folders as they really are, the config file and the file list."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hfps_audit
+from tests.support import COMMAND, HELD, UNIFORM, write_clip
+
+EVEN = np.arange(20) * 10
+
+
+def paths(outcome):
+    return [clip["path"] for clip in outcome.json["clips"]]
+
+
+def test_folder_search(cli):
+    clips = ["d/B.MOV", "d/[x] y/клип.Mp4", "d/a.3g2", "d/e/f/c.m4v", "d/g.3GP"]
+    for name in [
+        *clips,
+        "d/._B.MOV",
+        "d/.cache/h.mov",
+        "d/GL01.LRV",
+        "d/B.AAE",
+        "d/i.mkv",
+        "d/j.AVI",
+        "k.bin",
+    ]:
+        write_clip(name, EVEN)
+    os.symlink("..", "d/e/loop")
+    os.symlink("B.MOV", "d/A-link.mov")
+    outcome = cli("d", "./d/a.3g2", "d/e", "k.bin", "--format", "json")
+    assert paths(outcome) == [*clips, "k.bin"]
+    assert (outcome.code, outcome.json["summary"]["other_videos"]) == (0, 2)
+    assert "2 videos in other containers not audited" in cli("d").flat
+
+
+@pytest.mark.parametrize(
+    ("content", "finding"),
+    [
+        (b"", "empty-file"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "lfs-pointer"),
+        (b"\x1a\x45\xdf\xa3" + bytes(40), "other-container"),
+        (b"RIFF\0\0\0\0AVI LIST", "other-container"),
+        (b"just some text in a file", "not-a-movie"),
+        (HELD.read_bytes()[:9000], "no-moov"),
+        (HELD.read_bytes()[:-100], "truncated"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_file_gets_a_record_and_the_batch_goes_on(cli, content, finding):
+    Path("a.mov").write_bytes(content)
+    write_clip("b.mov", EVEN)
+    bad, good = cli(".", "--format", "json").json["clips"]
+    assert (bad["verdict"], bad["findings"][0]["id"], good["verdict"]) == ("error", finding, "pass")
+
+
+def test_unreadable_file_and_folder(cli, monkeypatch):
+    def denying(real, name):  # root may read anything, so the refusal is simulated
+        def call(path, *rest):
+            if str(path).endswith(name):
+                raise PermissionError(13, "Permission denied")
+            return real(path, *rest)
+
+        return call
+
+    for name in ("a.mov", "locked/b.mov"):
+        write_clip(name, EVEN)
+    os.symlink("gone.mov", "z.mov")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "open", denying(os.open, "a.mov"))
+        patch.setattr(os, "scandir", denying(os.scandir, "locked"))
+        clips = cli(".", "--format", "json").json["clips"]
+    assert [c["findings"][0]["id"] for c in clips] == [
+        "unreadable",
+        "unreadable-folder",
+        "not-found",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"),
+    [
+        ("raw", "bc"),
+        ("raw/", "bc"),
+        ("d/raw/*", "bc"),
+        ("**/raw/**", "bc"),
+        ("*.mp4", "ac"),
+        ("[x].mov", "ab"),
+        ("ra", "abc"),
+    ],
+)
+def test_exclude(cli, pattern, left):
+    names = {"a": "d/raw/a.mov", "b": "d/sub/b.mp4", "c": "d/x/[x].mov"}
+    for name in names.values():
+        write_clip(name, EVEN)
+    assert paths(cli("d", "--exclude", pattern, "--format", "json")) == [names[key] for key in left]
+
+
+def test_file_list_as_people_save_it(cli):
+    for name in ("a b.mov", "é.mov", "#1.mov"):
+        write_clip(name, EVEN)
+    Path("list.txt").write_bytes('\ufeff"a b.mov"\r\n\r\n# a comment\r\n é.mov \r\n#1.mov'.encode())
+    assert paths(cli("--files-from", "list.txt", "--format", "json")) == [
+        "#1.mov",
+        "a b.mov",
+        "é.mov",
+    ]
+    Path("list.txt").write_text("a b.mov\n", "utf-16")
+    assert "save it as UTF-8" in cli("--files-from", "list.txt").err
+    assert subprocess.run([*COMMAND, "--files-from", "-"], input=b"a b.mov\n").returncode == 0
+
+
+def test_batch_view(cli):
+    shutil.copy(HELD, "a.mov")
+    shutil.copy(UNIFORM, "b.mov")
+    outcome = cli(".", "--window", 7)
+    assert [line.split()[:2] for line in outcome.out.splitlines()[:2]] == [
+        ["PASS", "b.mov"],
+        ["FAIL", "a.mov"],
+    ]
+    assert "Frames 480 900" in outcome.flat
+    assert outcome.out.endswith("FAIL  2 clips: 1 pass, 1 fail\n")
+    assert "b.mov" not in cli(".", "--quiet").out
+    assert cli("b.mov", "--quiet").out == ""
+
+
+def test_config_is_found_and_flags_win(cli, monkeypatch):
+    Path("pyproject.toml").write_text(
+        "\ufeff[tool.hfps-audit]\nwindow = [7]\nmin-usable = 0.3\ntrust-encoded = true\n"
+    )
+    Path("sub").mkdir()
+    monkeypatch.chdir("sub")
+    assert cli(HELD).code == 0
+    outcome = cli(HELD, "--min-usable", 0.9, "--no-trust-encoded", "--format", "json")
+    policy = outcome.json["policy"]
+    assert (outcome.code, policy["min_usable"], policy["trust_encoded"]) == (1, 0.9, False)
+    assert policy["origins"] == {
+        "window": "../pyproject.toml",
+        "min_usable": "command line",
+        "trust_encoded": "command line",
+    }
+    assert "window 7, min-usable 0.3, trust-encoded (../pyproject.toml)" in cli(HELD).flat
+    Path("gate.toml").write_text("expect-fps = 120")
+    assert cli(UNIFORM, "--config", "gate.toml").code == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("[tool.hfps-audit]\nexpect_fps = 240", "did you mean 'expect-fps'"),
+        ("[tool.hfps_audit]\nwindow = 7", "must be spelled [tool.hfps-audit]"),
+        ("[hfps-audit]\nwindow = 7", "must be spelled"),
+        ("window = 8\n[tool.hfps-audit]\nstride = 2", "move it below"),
+        ('[tool.hfps-audit]\ntrust-encoded = "false"', "true or false"),
+        ("[tool.hfps-audit]\nwindow = 7\nmin-usable = 25", "0.25 is 25%"),
+        ("[tool.hfps-audit]\nwindow = 7,11", "line 2"),
+    ],
+)
+def test_wrong_config_is_an_error(cli, text, words):
+    Path("pyproject.toml").write_text(text)
+    outcome = cli(UNIFORM)
+    assert outcome.code == 2
+    assert words in outcome.err
+
+
+@pytest.fixture
+def many(tmp_path):
+    for number in range(1500):
+        os.link(
+            shutil.copy((HELD, UNIFORM)[number % 2], tmp_path / "x"), tmp_path / f"{number}.mov"
+        )
+        os.unlink(tmp_path / "x")
+    return tmp_path
+
+
+def test_output_does_not_depend_on_jobs(many):
+    one, two = (
+        subprocess.run(
+            [*COMMAND, many, "--window", "7", "--format", "json", "--jobs", jobs],
+            capture_output=True,
+        )
+        for jobs in "12"
+    )
+    assert (one.stdout, one.stderr, one.returncode) == (two.stdout, two.stderr, 1)
+    assert one.stdout.count(b'"held-intervals"') == 750
+
+
+def test_ctrl_c_stops_without_a_traceback_or_a_partial_file(many):
+    sizes = ",".join(map(str, range(1, 99, 2)))
+    command = [*COMMAND, "windows", many, "--window", sizes, "--all", "--output", many / "out.csv"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not list(many.glob(".*")):
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(), process.stderr.read().strip()) == (130, b"")
+    assert all(path.suffix == ".mov" for path in many.iterdir())
+
+
+def test_audit_many():
+    results = hfps_audit.audit_many(HELD.parent, exclude=["*.mp4"], window=7)
+    assert [(Path(r.path).name, r.verdict) for r in results] == [
+        ("held.mov", "fail"),
+        ("uniform.mov", "pass"),
+    ]
