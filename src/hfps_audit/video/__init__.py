@@ -1,0 +1,1 @@
+"""The only code that decodes. It needs the [video] extra."""

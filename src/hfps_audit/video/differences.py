@@ -1,0 +1,141 @@
+"""Measures how each picture differs from its neighbours, in the part of it that moves."""
+
+from __future__ import annotations
+
+from collections import deque
+from functools import cache
+from typing import Any, NamedTuple
+
+import av
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ..analysis.motion import Changes, Motion, assess_motion
+from ..analysis.uniformity import Spacing
+from ..clip import Clip
+from ..storage import Location
+from .frames import decode_frames
+
+_LONGEST_SIDE = 640
+_BLOCK = 8
+_MOVING_ENERGY = 0.1  # of the busiest pixel's
+_POINTS = 100
+_TRACKING_WINDOW = (13, 13)
+_UNEXPLAINED = 0.8
+_AGREEMENT_OCTAVES = 0.35
+
+_Image = NDArray[Any]
+
+
+class _Frame(NamedTuple):
+    gray: _Image
+    smooth: _Image
+    energy: _Image  # the squared change since the frame before
+
+
+def inspect_motion(source: Location, clip: Clip, spacing: Spacing) -> Motion:
+    return assess_motion(measure_changes(source, clip), spacing)
+
+
+def measure_changes(source: Location, clip: Clip) -> Changes:
+    changes = Changes(*(np.full(clip.frames, np.nan) for _ in Changes._fields))
+    firsts = {stretch[0] for stretch in clip.stretches()}
+    size = None
+    recent: deque[_Frame] = deque(maxlen=3)
+    for number, picture in decode_frames(source, clip):
+        size = size or _working_size(picture)
+        if number in firsts:
+            recent.clear()
+        recent.append(_prepare(picture, size, recent[-1] if recent else None))
+        if len(recent) > 1:
+            changes.strength[number - 1] = np.sqrt(_blocks(recent[-1].energy).max())
+        if len(recent) > 2:
+            at = number - 1
+            changes.step_px[at], changes.step_ratio[at], changes.agreement[at] = _steps(*recent)
+    return changes
+
+
+def _working_size(picture: av.VideoFrame) -> tuple[int, int]:
+    shrink = -(-max(picture.width, picture.height) // _LONGEST_SIDE)
+    return max(_BLOCK, picture.width // shrink), max(_BLOCK, picture.height // shrink)
+
+
+def _prepare(picture: av.VideoFrame, size: tuple[int, int], last: _Frame | None) -> _Frame:
+    gray = picture.reformat(*size, "gray", interpolation="AREA").to_ndarray()
+    smooth = cv2.GaussianBlur(gray.astype(np.float32), (0, 0), 1.5)
+    change = smooth - (last.smooth if last else smooth)
+    return _Frame(cv2.add(gray, _speckle(size)), smooth, change * change)
+
+
+@cache
+def _speckle(size: tuple[int, int]) -> _Image:
+    """One faint, fixed texture. Without it the tracker gives up on a straight edge."""
+    return np.random.default_rng(0).integers(0, 2, size[::-1], np.uint8)
+
+
+def _blocks(image: _Image) -> _Image:
+    height, width = image.shape
+    return cv2.resize(image, (width // _BLOCK, height // _BLOCK), interpolation=cv2.INTER_AREA)
+
+
+def _steps(before: _Frame, now: _Frame, after: _Frame) -> tuple[float, float, float]:
+    """Follow the same moving points one frame back and one frame on."""
+    # What changes on both sides of a frame is where the moving thing is in that frame.
+    rows, columns = _moving_pixels(
+        np.sqrt(now.energy * after.energy) + 0.05 * (now.energy + after.energy)
+    )
+    smooth = now.smooth
+    slopes = np.column_stack(
+        [
+            smooth[rows, columns + 1] - smooth[rows, columns - 1],
+            smooth[rows + 1, columns] - smooth[rows - 1, columns],
+        ]
+    )
+    steepness = np.hypot(*slopes.T) + 1e-6
+    points = np.column_stack([columns, rows]).astype(np.float32)
+    lengths, found = [], np.ones(len(points), bool)
+    left_over, at_rest = np.zeros(len(points)), np.zeros(len(points))
+    for other in (before, after):
+        ends, status, errors = _track(now.gray, other.gray, points)
+        # Only motion across an edge can be seen, so only that part is measured.
+        lengths.append(np.abs(((ends - points) * slopes).sum(axis=1)) / steepness + 0.01)
+        found &= status.ravel() > 0
+        left_over += np.where(found, errors.ravel(), 0)
+        at_rest += cv2.boxFilter(cv2.absdiff(now.gray, other.gray), cv2.CV_32F, _TRACKING_WINDOW)[
+            rows, columns
+        ]
+    # An object that outruns the tracker leaves it on the background, with the change unexplained.
+    found &= left_over < _UNEXPLAINED * at_rest
+    if found.mean() < 0.1:
+        return 0.0, 1.0, 0.0
+    back, on = lengths[0][found], lengths[1][found]
+    # A step of nothing is noise; the floor makes all such steps agree.
+    back, on = np.maximum(back, on / 6), np.maximum(on, back / 6)
+    octaves = np.log2(on / back)
+    weights = steepness[found] * np.minimum(back + on, np.quantile(back + on, 0.75))
+    typical = np.quantile(octaves, 0.5, weights=weights, method="inverted_cdf")
+    weights_agreeing = weights * (np.abs(octaves - typical) <= _AGREEMENT_OCTAVES)
+    back_px, on_px = (float(np.average(step, weights=weights_agreeing)) for step in (back, on))
+    return max(back_px, on_px), on_px / back_px, float(weights_agreeing.sum() / weights.sum())
+
+
+def _track(start: _Image, end: _Image, points: _Image) -> tuple[_Image, _Image, _Image]:
+    return cv2.calcOpticalFlowPyrLK(
+        start,
+        end,
+        points,
+        points.copy(),
+        winSize=_TRACKING_WINDOW,
+        maxLevel=4,
+        minEigThreshold=1e-7,
+    )
+
+
+def _moving_pixels(energy: _Image) -> tuple[_Image, _Image]:
+    """An even sample of the inner pixels that change most."""
+    inner = energy[1:-1, 1:-1]
+    places = np.flatnonzero(inner >= _MOVING_ENERGY * inner.max())
+    sample = places[np.linspace(0, len(places) - 1, min(len(places), _POINTS)).astype(int)]
+    rows, columns = np.divmod(sample, inner.shape[1])
+    return rows + 1, columns + 1

@@ -1,0 +1,61 @@
+"""Optical flow by OpenCV's DIS, and MIORe's choice of a window size from it."""
+
+from __future__ import annotations
+
+import struct
+from contextlib import closing
+
+import cv2
+import numpy as np
+
+from ..analysis.uniformity import Spacing
+from ..clip import Clip
+from .colour import Image
+from .frames import decode_frames
+
+SHORTEST_WINDOW, LONGEST_WINDOW = 3, 31
+_SAMPLES = 12
+_FLO_MAGIC = b"PIEH"  # Middlebury's .flo
+
+
+def optical_flow(first: Image, second: Image) -> Image:
+    """From one 8-bit grey image to the next: x and y in pixels."""
+    height, width = first.shape
+    padding = ((0, max(0, 32 - height)), (0, max(0, 32 - width)))  # DIS needs room for its patches
+    first, second = (np.pad(image, padding, mode="edge") for image in (first, second))
+    estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    return estimator.calc(first, second, np.empty(0))[:height, :width]
+
+
+def flow_lengths(flow: Image) -> Image:
+    lengths: Image = np.hypot(flow[..., 0], flow[..., 1])
+    return lengths
+
+
+def flo_bytes(flow: Image) -> bytes:
+    return _FLO_MAGIC + struct.pack("<ii", *flow.shape[1::-1]) + flow.astype("<f4").tobytes()
+
+
+def adaptive_window(location: str, clip: Clip, spacing: Spacing, target_blur_px: float) -> int:
+    """The odd size whose blur, (N - 1) steps of the clip's typical speed, is nearest the target.
+
+    The speed is halfway between mean and maximum flow, so that neither a still background nor
+    one fast corner decides alone. The maximum is the 99.9th percentile, as DIS has outliers.
+    """
+    plain = np.delete(np.arange(clip.frames - 1), spacing.faults)
+    if not len(plain):
+        return SHORTEST_WINDOW
+    wanted = set(plain[np.linspace(0, len(plain) - 1, _SAMPLES + 2).astype(int)[1:-1]].tolist())
+    speeds, earlier = [], None
+    with closing(decode_frames(location, clip)) as pictures:
+        for number, picture in pictures:
+            if number - 1 in wanted and earlier is not None:
+                grays = (p.to_ndarray(format="gray") for p in (earlier, picture))
+                lengths = flow_lengths(optical_flow(*grays))
+                speeds.append((lengths.mean() + np.quantile(lengths, 0.999)) / 2)
+                if len(speeds) == len(wanted):
+                    break
+            earlier = picture
+    steps = target_blur_px / max(float(np.median(speeds)), 1e-3)
+    # Ties go to the shorter window: MIORe averages 3 frames at 10 px a frame.
+    return min(max(2 * int(steps / 2 + 0.4) + 1, SHORTEST_WINDOW), LONGEST_WINDOW)

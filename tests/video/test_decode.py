@@ -1,0 +1,162 @@
+"""`--decode`: copied frames, even motion, and pictures matched to the timeline."""
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+import hfps_audit
+from fixtures.footage import camera_track, encode, numbered_track, padded_frames, read_number
+from fixtures.movie import movie
+from fixtures.timing import clustered_holds, held_ticks
+from hfps_audit.video.frames import decode_frames
+from tests.support import HELD, PADDED, SHARED, ids, needs_shared
+
+FRAMES = 120
+TEXTURE = cv2.normalize(
+    cv2.GaussianBlur(np.random.default_rng(1).random((120, 240)), (0, 0), 2),
+    None,
+    20,
+    200,
+    cv2.NORM_MINMAX,
+)
+
+
+def shifted(image, pixels):
+    return cv2.warpAffine(
+        image, np.float32([[1, 0, pixels], [0, 1, 0]]), (240, 120), borderMode=cv2.BORDER_WRAP
+    )
+
+
+def rendered(kind, speed=1.5):
+    noise, square = np.random.default_rng(2), np.zeros_like(TEXTURE)
+    square[50:60, 10:20] = 1
+    for number in range(FRAMES):
+        cover = shifted(square, number * speed)
+        picture = (
+            shifted(TEXTURE, number * speed)
+            if kind == "pan"
+            else TEXTURE * (1 - cover) + 245 * cover
+        )
+        yield (picture + noise.normal(0, 1.5, picture.shape)).round().astype(np.uint8)
+
+
+def real(name):
+    with av.open(str(SHARED / "clips" / name)) as container:
+        stream = container.streams.video[0]
+        size = 480, stream.height * 240 // stream.width * 2
+        return [f.reformat(*size, "rgb24").to_ndarray() for f in container.decode(stream)][:FRAMES]
+
+
+def padded(count):
+    """Which picture each slot shows once a held clip has been filled in."""
+    slots = np.cumsum([0, *(1 + clustered_holds(count, seed=1))])
+    return slots[padded_frames(slots[slots < count], 1)]
+
+
+def re_encoded(path, pictures, shown):
+    encode(str(path), (pictures[at] for at in shown), range(len(shown)), 240, crf=23)
+    return hfps_audit.audit(path, window=7, decode=True)
+
+
+@pytest.mark.parametrize(
+    "footage",
+    [
+        "pan",
+        "small object",
+        *(
+            pytest.param(name, marks=needs_shared)
+            for name in (
+                "apple-trimming-edit.mp4",
+                "apple-ts30-last-duration.mp4",
+                "portrait-derotated-ts45000.mp4",
+            )
+        ),
+    ],
+)
+def test_clean_passes_padded_fails_and_resampled_does_not_pass(tmp_path, footage):
+    pictures = real(footage) if "." in footage else list(rendered(footage))
+    clean = re_encoded(tmp_path / "a.mp4", pictures, range(len(pictures)))
+    assert (clean.verdict, ids(clean), clean.windows[0].usable_share) == (
+        "pass",
+        ["trust-earned"],
+        1,
+    )
+
+    shown = padded(len(pictures))
+    copies = set(np.flatnonzero(np.diff(shown) == 0) + 1)
+    result = re_encoded(tmp_path / "b.mp4", pictures, shown)
+    assert (result.verdict, ids(result), result.windows[0].usable) == ("fail", ["copied-frames"], 0)
+    assert set(result.motion.copied_frames) <= copies
+    assert len(result.motion.copied_frames) >= (0.4 if "." in footage else 0.9) * len(copies)
+
+    assert re_encoded(tmp_path / "c.mp4", pictures, shown[::2]).verdict in ("unverified", "fail")
+
+
+def test_one_copy_at_a_keyframe_and_one_lost_frame(tmp_path):
+    pictures = list(rendered("pan"))
+    shown = np.arange(FRAMES)
+    assert re_encoded(tmp_path / "a.mp4", pictures, shown - (shown == 48)).motion.copied_frames == (
+        48,
+    )
+    assert (
+        "after frame 59"
+        in re_encoded(tmp_path / "b.mp4", pictures, np.delete(shown, 60)).motion.reason
+    )
+
+
+def test_object_too_fast_to_follow_earns_no_trust(tmp_path):
+    pictures = list(rendered("small object", speed=14))
+    assert re_encoded(tmp_path / "a.mp4", pictures, padded(FRAMES)[::2]).verdict == "unverified"
+
+
+def test_still_scene_stays_unverified(tmp_path):
+    result = re_encoded(tmp_path / "a.mp4", list(rendered("pan", speed=0)), range(FRAMES))
+    assert (result.verdict, ids(result)) == ("unverified", ["motion-unknown"])
+    assert "too little moves" in result.motion.reason
+
+
+def test_copies_outrank_granted_trust():
+    assert hfps_audit.audit(PADDED, decode=True, trust_encoded=True).verdict == "fail"
+
+
+def test_motion_across_holds(cli, tmp_path):
+    assert hfps_audit.explain(HELD, decode=True).result.motion.hold_motion_ratio == pytest.approx(
+        2, abs=0.2
+    )
+    assert "frames are really missing" in cli("explain", HELD, "--decode").flat
+    (tmp_path / "a.mov").write_bytes(movie(camera_track(rendered("pan"), held_ticks(FRAMES))))
+    line = hfps_audit.explain(tmp_path / "a.mov", decode=True).evidence[-1]
+    assert (line.outcome, line.figures["motion_ratio"]) == ("excluded", pytest.approx(1, abs=0.1))
+
+
+@pytest.mark.parametrize(
+    ("track", "numbers"),
+    [
+        ({"edits": [(300, 130)]}, range(13, 43)),
+        (
+            {"edits": [(200, 350), (300, 100), (50, 390)]},
+            [*range(35, 55), *range(10, 40), *range(39, 44)],
+        ),
+        ({"edits": [(100, 50), (800, 150, 0.25)]}, range(5, 35)),
+        ({"in_moov": 0}, range(60)),
+    ],
+)
+def test_pictures_are_matched_by_timestamp(tmp_path, track, numbers):
+    path = tmp_path / "a.mov"
+    path.write_bytes(movie(numbered_track(np.arange(60) * 10, **track)))
+    found = {
+        at: read_number(p.to_ndarray(format="gray"))
+        for at, p in decode_frames(path, hfps_audit.read_clip(path))
+    }
+    assert found == dict(enumerate(numbers))
+
+
+def test_table_that_disagrees_with_the_pictures_is_an_error(tmp_path):
+    track = numbered_track(np.arange(60) * 10)
+    track.ticks = np.sort(track.ticks)  # B-frames without their ctts
+    (tmp_path / "a.mov").write_bytes(movie(track))
+    assert ids(hfps_audit.audit(tmp_path / "a.mov", decode=True)) == ["decode-mismatch"]
+    track.samples = [b"\0\0\0\4junk"] * 60
+    (tmp_path / "a.mov").write_bytes(movie(track))
+    assert hfps_audit.audit(tmp_path / "a.mov", decode=True).verdict == "error"
