@@ -92,7 +92,7 @@ def exercise(data):
     from hfps_audit.report.json_report import clip_record
 
     with warnings.catch_warnings(action="error", category=RuntimeWarning):
-        result = hfps_audit.audit(io.BytesIO(data), window=[3, 8], stride=2)
+        result = hfps_audit.audit(io.BytesIO(data), window=[3, 8], allow_even=True, stride=2)
         json.dumps(clip_record(result), allow_nan=False)
         if len(data) < 4096:  # the rest would take too long on the playable clips
             with suppress(hfps_audit.ClipError):

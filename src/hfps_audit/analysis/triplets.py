@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import NO_INDICES, Floats, Ints
-from .uniformity import Spacing, crossings
+from .uniformity import Spacing, avoids
 
 
 def measure_triplets(spacing: Spacing, stride: int, step: int = 1) -> tuple[Ints, Floats]:
@@ -18,6 +18,6 @@ def measure_triplets(spacing: Spacing, stride: int, step: int = 1) -> tuple[Ints
     left, middle, right = (ticks[k * stride :][:count:step] for k in range(3))
     is_defined = right > left
     if len(spacing.cuts):
-        is_defined &= crossings(spacing.cuts, len(ticks), 2 * stride)[::step] == 0
+        is_defined &= avoids(spacing.cuts, len(ticks), 2 * stride)[::step]
     t_true = (middle - left)[is_defined] / (right - left)[is_defined]
     return is_defined.nonzero()[0] * step, t_true

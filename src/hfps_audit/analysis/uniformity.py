@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import NO_INDICES, Floats, Ints, prefix_sums
+from ..arrays import NO_INDICES, Bools, Floats, Ints
 from .lines import drift_explains, residuals, rounding_explains
 from .slots import SLOT_RATIO, Counts, brief_histogram, clock_step, histogram, nominal_interval
 
@@ -154,12 +154,18 @@ def held_share_over_time(spacing: Spacing, bins: int) -> Floats:
     return (held_before[1:] - held_before[:-1]) / (edges[1:] - edges[:-1])
 
 
-def crossings(marked: Ints, frames: int, span: int) -> Ints:
-    """For each start, how many of the `span` intervals that follow it are in `marked`."""
-    flags = np.zeros(frames - 1, np.int64)
-    flags[marked] = 1
-    before = prefix_sums(flags)
-    return before[span:] - before[: frames - span]
+def avoids(marked: Ints, frames: int, span: int) -> Bools:
+    """For each start, whether none of the `span` intervals that follow it is in `marked`."""
+    if not span:
+        return np.ones(frames, bool)
+    is_free = np.ones(frames - 1, bool)
+    is_free[marked] = False
+    covered = 1
+    while covered < span:  # doubling: a few passes over bytes beat one prefix sum of int64
+        shift = min(covered, span - covered)
+        is_free = is_free[:-shift] & is_free[shift:]
+        covered += shift
+    return is_free
 
 
 def _classify(

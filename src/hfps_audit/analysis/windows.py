@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, prefix_sums, ranges, true_runs
-from .uniformity import Spacing, crossings, fault_free_runs
+from .uniformity import Spacing, avoids, fault_free_runs
 
 _EXACT_SEARCH_WINDOWS = 2_000_000
 
@@ -50,7 +50,7 @@ def measure_windows(spacing: Spacing, size: int) -> tuple[Floats, Bools]:
     else:
         is_even = _within_limit(spacing, size, offsets)
         if len(spacing.faults):
-            is_even &= crossings(spacing.faults, len(ticks), size - 1) == 0
+            is_even &= avoids(spacing.faults, len(ticks), size - 1)
     spans = ticks[size - 1 :] - ticks[:count]
     if size == 1 or len(spacing.short):
         np.maximum(spans, 1, out=spans)  # a window of no duration has no offset either
@@ -62,7 +62,7 @@ def within_stretches(spacing: Spacing, values: Floats, span: int) -> Floats:
     """Those of `values`, one for each start, whose next `span` intervals hold no cut."""
     if not len(spacing.cuts) or not len(values):
         return values
-    return values.compress(crossings(spacing.cuts, len(spacing.ticks), span) == 0)
+    return values.compress(avoids(spacing.cuts, len(spacing.ticks), span))
 
 
 def pack(usable: Bools, size: int) -> Ints:

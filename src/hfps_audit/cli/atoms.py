@@ -12,7 +12,7 @@ import click
 from . import EXIT_CODES, options, tell
 
 
-@click.command(**options.COMMAND)
+@click.command(epilog="Example: hfps-audit atoms clip.mov", **options.COMMAND)
 @click.argument("clip")
 @options.timeout
 def command(clip: str) -> int:

@@ -1,43 +1,99 @@
 """Gathers the `moof` (movie fragment) atoms of a file, so that numpy can read them all at once."""
 
-from array import array
+from __future__ import annotations
 
+from array import array
+from struct import Struct
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Ints, prefix_sums, ranges
 from ..errors import MalformedError
 from .atoms import Atom, children
 from .reader import Reader
 
 
-class FragmentIndex:
-    """The bytes of every `moof`, end to end, and where in them the atoms of interest lie.
+class _Shape(NamedTuple):
+    """Where the atoms of a `moof` lie. One with the same headers there needs no second walk."""
 
-    `trafs` has five numbers for each track fragment: the file offset of its `moof`, then the
-    start and end of the `tfhd` payload and of the `tfdt` payload (0, 0 without one).
-    `truns` has three for each track run: the row of its `traf`, and its payload's start and end.
-    """
+    number: int
+    header_layout: Struct
+    headers: tuple[bytes, ...]
+
+
+class FragmentIndex:
+    """The bytes of every `moof`, end to end, and where in them the atoms of interest lie."""
 
     def __init__(self) -> None:
         self.data = bytearray()
-        self.trafs = array("q")
-        self.truns = array("q")
+        self._moofs = array("q")  # file offset, offset in `data`, shape
+        self._shapes: dict[int, _Shape] = {}  # the latest of each size
+        self._counts = array("q")  # for each shape: its trafs and its truns
+        self._trafs = array("q")  # as in `rows`, but within the moof
+        self._truns = array("q")
 
     def __bool__(self) -> bool:
         return bool(self.data)
 
     def add(self, reader: Reader, moof: Atom) -> None:
-        reader.reserve(moof.end - moof.start)
-        shift = len(self.data) - moof.start
-        self.data += reader.read(moof.start, moof.end - moof.start)
+        _, start, _, end, _, _ = moof
+        reader.reserve(end - start)
+        content = reader.read(start, end - start)
+        shape = self._shapes.get(end - start)
+        if shape is None or shape.header_layout.unpack_from(content) != shape.headers:
+            shape = self._shapes[end - start] = self._learn(reader, moof, content)
+        self._moofs.extend((start, len(self.data), shape.number))
+        self.data += content
+
+    def rows(self) -> tuple[Ints, Ints]:
+        """Track fragments and track runs, with offsets into `data`.
+
+        A `traf` has the file offset of its `moof`, then the start and end of the `tfhd` payload
+        and of the `tfdt` payload (empty without one). A `trun` has the row of its `traf`, and the
+        start and end of its payload.
+        """
+        file_offsets, shifts, shapes = _table(self._moofs, 3).T
+
+        def unfold(known: Ints, in_each_shape: Ints) -> tuple[Ints, Ints]:
+            counts = in_each_shape[shapes]
+            rows = known[ranges(prefix_sums(in_each_shape)[shapes], counts)]
+            rows[:, 1:] += shifts.repeat(counts)[:, None]
+            return rows, counts
+
+        traf_counts, trun_counts = _table(self._counts, 2).T
+        trafs, trafs_in_moof = unfold(_table(self._trafs, 5), traf_counts)
+        truns, truns_in_moof = unfold(_table(self._truns, 3), trun_counts)
+        trafs[:, 0] = file_offsets.repeat(trafs_in_moof)
+        truns[:, 0] += prefix_sums(trafs_in_moof)[:-1].repeat(truns_in_moof)
+        return trafs, truns
+
+    def _learn(self, reader: Reader, moof: Atom, content: bytes) -> _Shape:
+        atoms, traf_count, trun_count = [moof], 0, 0
         for traf in children(reader, moof):
-            if traf.kind != b"traf":
+            parts = children(reader, traf) if traf.kind == b"traf" else None
+            atoms += [traf, *(parts or ())]
+            if parts is None:
                 continue
-            row, tfhd, tfdt = len(self.trafs) // 5, None, (0, 0)
-            for kind, _, body, end, _, _ in children(reader, traf):
-                if kind == b"trun":
-                    self.truns.extend((row, body + shift, end + shift))
-                elif kind == b"tfhd":
-                    tfhd = (body + shift, end + shift)
-                elif kind == b"tfdt":
-                    tfdt = (body + shift, end + shift)
-            if tfhd is None:
+            spans = [(a.kind, (a.body - moof.start, a.end - moof.start)) for a in parts]
+            places = dict(spans)
+            if b"tfhd" not in places:
                 raise MalformedError(f"{traf.where} has no tfhd atom")
-            self.trafs.extend((moof.start, *tfhd, *tfdt))
+            self._trafs.extend((0, *places[b"tfhd"], *places.get(b"tfdt", (0, 0))))
+            for kind, span in spans:
+                if kind == b"trun":
+                    self._truns.extend((traf_count, *span))
+                    trun_count += 1
+            traf_count += 1
+        self._counts.extend((traf_count, trun_count))
+
+        layout, position = [], moof.start
+        for atom in atoms:
+            layout.append(f"{atom.start - position}x{atom.body - atom.start}s")
+            position = atom.body
+        header_layout = Struct("".join(layout))
+        return _Shape(len(self._counts) // 2 - 1, header_layout, header_layout.unpack_from(content))
+
+
+def _table(numbers: array[int], width: int) -> Ints:
+    return np.frombuffer(numbers, np.int64).reshape(-1, width)

@@ -20,10 +20,11 @@ _TREX = Struct(">4xI4xII")  # track id, default duration, default size
 _DURATION_IS_EMPTY = 0x10000
 
 
-class _Words:
-    """Big-endian integers at any byte offsets of the gathered fragments."""
+class Fragments:
+    """The gathered fragments, with big-endian integers readable at any byte offsets."""
 
     def __init__(self, index: FragmentIndex) -> None:
+        self.trafs, self.truns = index.rows()
         # The padding lets an absent field be read and then discarded.
         data = index.data + bytes(48)
         self._words = np.ndarray((len(data) - 3,), ">u4", data, strides=(1,))
@@ -49,18 +50,17 @@ class _Runs(NamedTuple):
     moof_offset: Ints
 
 
-def count_by_track(index: FragmentIndex) -> dict[int, int]:
+def count_by_track(moofs: Fragments) -> dict[int, int]:
     """How many samples the fragments hold for each track id."""
-    words, trafs, truns = _Words(index), *_rows(index)
-    ids, rows = np.unique(words.u32(trafs[truns[:, 0], 1] + 4), return_inverse=True)
-    counts = np.bincount(rows, words.u32(truns[:, 1] + 4)).astype(np.int64)
+    trafs, truns = moofs.trafs, moofs.truns
+    ids, rows = np.unique(moofs.u32(trafs[truns[:, 0], 1] + 4), return_inverse=True)
+    counts = np.bincount(rows, moofs.u32(truns[:, 1] + 4)).astype(np.int64)
     return dict(zip(ids.tolist(), counts.tolist(), strict=True))
 
 
-def append_fragments(layout: Layout, track_id: int, earlier: Samples) -> Samples:
+def append_fragments(layout: Layout, moofs: Fragments, track_id: int, earlier: Samples) -> Samples:
     """`earlier`, the samples that `moov` lists, followed by those in the fragments."""
-    words = _Words(layout.fragments)
-    runs = _read_runs(layout, words, track_id)
+    runs = _read_runs(layout, moofs, track_id)
     total = int(runs.counts.sum())
     if not total:
         return earlier
@@ -69,7 +69,7 @@ def append_fragments(layout: Layout, track_id: int, earlier: Samples) -> Samples
         raise TruncatedError(f"media data is missing: {total:,} frames cannot fit in the file")
 
     first = prefix_sums(runs.counts)
-    durations, sizes, offsets = _sample_fields(words, runs)
+    durations, sizes, offsets = _sample_fields(moofs, runs)
     run_bytes = np.add.reduceat(sizes, first[:-1])
     check_media_end(int((runs.data_start + run_bytes).max()), layout.media_end)
     check_durations(durations[:-1], "a trun")
@@ -105,40 +105,33 @@ def append_fragments(layout: Layout, track_id: int, earlier: Samples) -> Samples
     )
 
 
-def _rows(index: FragmentIndex) -> tuple[Ints, Ints]:
-    return (
-        np.frombuffer(index.trafs, np.int64).reshape(-1, 5),
-        np.frombuffer(index.truns, np.int64).reshape(-1, 3),
-    )
-
-
-def _read_runs(layout: Layout, words: _Words, track_id: int) -> _Runs:
-    trafs, truns = _rows(layout.fragments)
+def _read_runs(layout: Layout, moofs: Fragments, track_id: int) -> _Runs:
+    trafs, truns = moofs.trafs, moofs.truns
     moof_offset, tfhd, tfhd_end, tfdt, tfdt_end = trafs.T
-    is_ours = words.u32(tfhd + 4) == track_id
+    is_ours = moofs.u32(tfhd + 4) == track_id
 
-    flags = words.u32(tfhd)
+    flags = moofs.u32(tfhd)
     duration_at = tfhd + 8 + 8 * _has(flags, 0x1) + 4 * _has(flags, 0x2)
     size_at = duration_at + 4 * _has(flags, 0x8)
     _check_room(size_at + 4 * _has(flags, 0x10), tfhd_end, moof_offset, "tfhd")
     trex_duration, trex_size = _track_defaults(layout, track_id)
-    duration = np.where(_has(flags, 0x8), words.u32(duration_at), trex_duration)
-    size = np.where(_has(flags, 0x10), words.u32(size_at), trex_size)
+    duration = np.where(_has(flags, 0x8), moofs.u32(duration_at), trex_duration)
+    size = np.where(_has(flags, 0x10), moofs.u32(size_at), trex_size)
     # Without a base offset, data may follow another track's. The moof is then a lower bound.
-    base = np.where(_has(flags, 0x1), words.u64(tfhd + 8), moof_offset)
+    base = np.where(_has(flags, 0x1), moofs.u64(tfhd + 8), moof_offset)
 
-    has_time = tfdt_end > 0
-    is_wide = has_time & (words.u32(tfdt) >> 24 == 1)
+    has_time = tfdt_end > tfdt
+    is_wide = has_time & (moofs.u32(tfdt) >> 24 == 1)
     _check_room(tfdt + 8 * has_time + 4 * is_wide, tfdt_end, moof_offset, "tfdt")
-    time = np.where(is_wide, words.u64(tfdt + 4), words.u32(tfdt + 4))
+    time = np.where(is_wide, moofs.u64(tfdt + 4), moofs.u32(tfdt + 4))
     if (is_ours & _has(flags, _DURATION_IS_EMPTY)).any() and not has_time[is_ours].all():
         raise UnsupportedError("a fragment marks a pause, and no tfdt says when video resumes")
 
     row, trun, trun_end = truns[is_ours[truns[:, 0]]].T
-    run_flags, counts = words.u32(trun), words.u32(trun + 4)
+    run_flags, counts = moofs.u32(trun), moofs.u32(trun + 4)
     table = trun + 8 + 4 * _has(run_flags, 0x1) + 4 * _has(run_flags, 0x4)
     _check_room(table + counts * _entry_bytes(run_flags), trun_end, moof_offset[row], "trun")
-    data_offset = np.where(_has(run_flags, 0x1), _signed(words.u32(trun + 8)), 0)
+    data_offset = np.where(_has(run_flags, 0x1), _signed(moofs.u32(trun + 8)), 0)
 
     kept = counts > 0
     row = row[kept]
@@ -159,7 +152,7 @@ def _read_runs(layout: Layout, words: _Words, track_id: int) -> _Runs:
     )
 
 
-def _sample_fields(words: _Words, runs: _Runs) -> tuple[Ints, Ints, Ints]:
+def _sample_fields(moofs: Fragments, runs: _Runs) -> tuple[Ints, Ints, Ints]:
     """Each sample's duration, size and composition offset."""
     entry_bytes = _entry_bytes(runs.flags).repeat(runs.counts)
     entry_at = runs.table.repeat(runs.counts)
@@ -169,7 +162,7 @@ def _sample_fields(words: _Words, runs: _Runs) -> tuple[Ints, Ints, Ints]:
         present = _has(runs.flags, bit)
         if not present.any():
             return defaults.repeat(runs.counts)
-        values = words.u32(entry_at + _entry_bytes(runs.flags & (bit - 1)).repeat(runs.counts))
+        values = moofs.u32(entry_at + _entry_bytes(runs.flags & (bit - 1)).repeat(runs.counts))
         return np.where(present.repeat(runs.counts), values, defaults.repeat(runs.counts))
 
     return (

@@ -26,7 +26,8 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
     if layout.fragments:
         from . import fragments
 
-        fragment_frames = fragments.count_by_track(layout.fragments)
+        moofs = fragments.Fragments(layout.fragments)
+        fragment_frames = fragments.count_by_track(moofs)
     video = choose_video(header, tracks, fragment_frames, track_id)
     track = video.track
     timescale = read_timescale(header, required(track.media, track.parts[b"mdia"], b"mdhd"))
@@ -35,7 +36,7 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
 
     samples = in_moov = read_samples(header, video.stbl, video.tables, layout.media_end)
     if fragment_frames.get(track.id):
-        samples = fragments.append_fragments(layout, track.id, in_moov)
+        samples = fragments.append_fragments(layout, moofs, track.id, in_moov)
         edits = for_fragments(edits, in_moov.ticks, samples.ticks)
     first_bytes = min(int(samples.sizes[:1].sum()), FIRST_SAMPLE_BYTES)
     source = identify(video, tags, reader.read(samples.first_offset, first_bytes))

@@ -53,7 +53,9 @@ class Reader:
         return data, offset
 
     def read(self, offset: int, length: int) -> bytes:
-        buffer, start = self.window(offset, length)
+        buffer, start = self._buffer, self._buffer_start
+        if not start <= offset <= start + len(buffer) - length:
+            buffer, start = self.window(offset, length)
         return buffer[offset - start : offset - start + length]
 
     def reserve(self, length: int) -> None:

@@ -1,0 +1,1 @@
+"""Measurements whose figures stand in docs/performance.md and docs/method.md."""
