@@ -10,7 +10,8 @@ import pytest
 
 import hfps_audit
 from fixtures.movie import Track, encoder_tag, keyed_tags, movie
-from tests.support import HELD, PADDED, UNIFORM, audit_bytes, audit_ticks, ids
+from fixtures.readme_pictures import README, fresh_readme
+from tests.support import HELD, PADDED, ROOT, UNIFORM, audit_bytes, audit_ticks, code_blocks, ids
 
 
 @pytest.mark.parametrize(
@@ -108,6 +109,18 @@ def test_array_input_is_left_alone():
     ticks = np.arange(100, 200, 10)
     assert audit_ticks(ticks, window=np.int64(7)).verdict == "pass"
     assert ticks[0] == 100
+
+
+def test_readme_shows_the_report_as_it_is():
+    assert fresh_readme() == README.read_text("utf-8")
+
+
+def test_python_page_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {}
+    for block in code_blocks("docs/python.md", "python"):
+        exec(block, names)
+    assert names["result"].verdict == "fail"
 
 
 def test_every_public_name_loads_and_audit_stays_a_function():

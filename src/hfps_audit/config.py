@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import re
 import sys
@@ -39,7 +40,7 @@ def resolve_settings(flags: Mapping[str, Any], config_path: str | None) -> Setup
 def read_file_list(path: str) -> list[str]:
     """One path a line. Padding and quotes are dropped unless they are part of a file's name."""
     paths = []
-    for line in re.split(r"\r\n|\r|\n", _read_text(path)):
+    for line in re.split(r"\r\n|\r|\n", os.fsdecode(_read(path))):
         if not os.path.lexists(line):
             line = re.sub(r"""^(["'])(.*)\1$""", r"\2", line.strip())
             if not line or line.split()[:1] == ["#"]:
@@ -64,7 +65,7 @@ def _nearest_project() -> tuple[str | None, dict[str, Any]]:
 
 
 def _load(path: str, is_named: bool) -> dict[str, Any]:
-    text = _read_text(path)
+    text = _read(path).decode(errors="surrogateescape")
     if not is_named and not _LIKE_OUR_TABLE.search(text):
         return {}
     import tomllib
@@ -115,7 +116,7 @@ def _checked(key: str, value: Any) -> tuple[str, Any]:
     return key, patterns
 
 
-def _read_text(path: str) -> str:
+def _read(path: str) -> bytes:
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
             data = file.read(_MAX_TEXT_BYTES + 1)
@@ -125,4 +126,4 @@ def _read_text(path: str) -> str:
         raise SettingError(f"{path} is past the limit of {_MAX_TEXT_BYTES >> 20} MiB")
     if b"\0" in data:
         raise SettingError(f"{path} is not UTF-8 text (it holds zero bytes); save it as UTF-8")
-    return data.decode("utf-8-sig", errors="surrogateescape")
+    return data.removeprefix(codecs.BOM_UTF8)

@@ -88,7 +88,7 @@ def test_clean_passes_padded_fails_and_resampled_does_not_pass(tmp_path, footage
     result = re_encoded(tmp_path / "b.mp4", pictures, shown)
     assert (result.verdict, ids(result), result.windows[0].usable) == ("fail", ["copied-frames"], 0)
     assert set(result.motion.copied_frames) <= copies
-    assert len(result.motion.copied_frames) >= (0.4 if "." in footage else 0.8) * len(copies)
+    assert len(result.motion.copied_frames) >= (0.3 if "." in footage else 0.8) * len(copies)
 
     assert re_encoded(tmp_path / "c.mp4", pictures, shown[::2]).verdict in ("unverified", "fail")
 

@@ -86,14 +86,14 @@ def durations(axes: Axes, run: Run) -> None:
     axes.set_xticks(
         range(_LONGEST_SLOTS + 1), [*map(str, range(_LONGEST_SLOTS)), f"{_LONGEST_SLOTS}+"]
     )
-    axes.set_ylim(min(axes.get_ylim()[0], 0.005), 1.5)
+    axes.set_ylim(min(axes.get_ylim()[0] / 3, 0.005), 1.5)
     axes.yaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def residual(axes: Axes, series: Series, timing: Timing) -> None:
     limit = timing.limit_ticks
-    axes.axhspan(-limit, limit, color=BLUE, alpha=0.35, lw=1, label=f"limit ±{limit:.2f}")
+    axes.axhspan(-limit, limit, color=BLUE, alpha=0.4, lw=1, zorder=3, label=f"limit ±{limit:.2f}")
     low, high = (
         np.append(v, v[-1]) for v in (series.residual_low_ticks, series.residual_high_ticks)
     )
@@ -149,7 +149,8 @@ def autocorrelation(axes: Axes, holds: Holds) -> None:
             holds.period_frames, color=BLUE, ls="--", label=f"period {holds.period_frames:.1f}"
         )
     axes.set_xlabel("lag, frames")
-    axes.legend(loc="upper right")
+    axes.set_ylim(top=1.4 * axes.get_ylim()[1])
+    axes.legend(loc="upper right", ncols=2, borderaxespad=0)
 
 
 def delta(axes: Axes, curve: tuple[WindowStats, ...]) -> None:
