@@ -253,7 +253,7 @@ def _source_findings(clip: Clip, policy: Policy, motion: Motion | None) -> Itera
     elif source.software_muxer and not source.camera_trace:
         doubt = "no-camera-trace", f"written by {source.software_muxer}, with no trace of a camera"
     elif source.software_muxer:
-        message = f"a stream copy by {source.software_muxer} of video from {source.camera_trace}"
+        message = f"a stream copy by {source.software_muxer}; the camera's trace is intact"
         yield Finding("stream-copy", "note", message)
 
     if motion and motion.outcome == "padded":

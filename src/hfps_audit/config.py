@@ -32,6 +32,8 @@ def resolve_settings(flags: Mapping[str, Any], config_path: str | None) -> Setup
     path, stored = (config_path, _load(config_path, True)) if config_path else _nearest_project()
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     settings = {**stored, **given}
+    if "min_usable" not in flags and not settings.get("window"):
+        settings.pop("min_usable", None)  # it is for the audit, which may get --window as a flag
     origins = {name: "command line" if name in given else str(path) for name in settings}
     exclude = tuple(settings.pop("exclude", ()))
     return Setup(make_policy(settings), exclude, origins, path)

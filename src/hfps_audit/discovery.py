@@ -53,7 +53,9 @@ def discover(paths: Paths, exclude: Sequence[str] = ()) -> Collection:
     others: set[str] = set()
     seen_folders: set[str] = set()
     for path in (os.fspath(named) for named in paths):
-        if _is_excluded(path, exclude):
+        shown = redact(path)
+        typed = os.path.basename(shown) if is_url(path) or os.path.isabs(path) else path
+        if _is_excluded(shown, typed.strip("./"), exclude):
             continue
         if is_url(path):
             found = _below_url(path, exclude)
@@ -75,13 +77,21 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _HIDDEN_FOLDERS
 
 
-def _is_excluded(path: str, patterns: Sequence[str]) -> bool:
-    """Whether a pattern matches any run of whole components of `path`."""
-    if not patterns:
-        return False
-    framed = f"/{redact(path).replace(os.sep, '/')}/"
-    cores = (pattern.removeprefix("./").removeprefix("**/").strip("/") for pattern in patterns)
-    return any(f"/{core}/" in framed or fnmatch(framed, f"*/{core}/*") for core in cores)
+def _is_excluded(path: str, below: str, patterns: Sequence[str]) -> bool:
+    """A pattern with a slash matches any run of whole components of `path`. One without matches
+    any component of `below`, the part that the search added or the user typed as relative.
+    """
+    for pattern in patterns:
+        core = pattern.removeprefix("./").removeprefix("**/").strip("/")
+        if "/" in core:
+            framed = f"/{path.replace(os.sep, '/')}/"
+            if f"/{core}/" in framed or fnmatch(framed, f"*/{core}/*"):
+                return True
+        elif any(
+            name == core or fnmatch(name, core) for name in below.replace(os.sep, "/").split("/")
+        ):
+            return True
+    return False
 
 
 def _below_folder(top: str, exclude: Sequence[str], seen: set[str]) -> Iterator[tuple[str, Input]]:
@@ -103,7 +113,7 @@ def _below_folder(top: str, exclude: Sequence[str], seen: set[str]) -> Iterator[
             continue
         for entry in entries:
             path = entry.name if folder == "." else entry.path
-            if _is_hidden(entry.name) or _is_excluded(path, exclude):
+            if _is_hidden(entry.name) or _is_excluded(path, entry.name, exclude):
                 continue
             if entry.is_symlink():
                 (linked_folders if os.path.isdir(path) else linked_files).append(path)
@@ -127,5 +137,5 @@ def _below_url(url: str, exclude: Sequence[str]) -> Iterator[tuple[str, Input]]:
         yield url, Input(redact(url), url)
     for name in names or ():
         location = f"{url.rstrip('/')}/{name}"
-        if not any(map(_is_hidden, name.split("/"))) and not _is_excluded(location, exclude):
+        if not any(map(_is_hidden, name.split("/"))) and not _is_excluded(location, name, exclude):
             yield location, Input(redact(location), location)

@@ -25,8 +25,8 @@ def shell_word(text: str, ascii_only: bool = False) -> str:
     return f"$'{''.join(escaped)}'"
 
 
-def shell_line(words: tuple[str, ...], ascii_only: bool = False) -> str:
-    return " ".join(shell_word(word, ascii_only) for word in words)
+def shell_line(words: tuple[str, ...]) -> str:
+    return " ".join(map(shell_word, words))
 
 
 def inert_path(path: str) -> str:

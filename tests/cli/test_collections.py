@@ -103,6 +103,22 @@ def test_exclude(cli, pattern, left):
     assert paths(cli("d", "--exclude", pattern, "--format", "json")) == [names[key] for key in left]
 
 
+def test_exclude_ignores_the_folders_above(cli, tmp_path):
+    for name in ("raw/d/a.mov", "raw/d/raw.mov"):
+        write_clip(name, EVEN)
+    assert paths(cli(tmp_path / "raw/d", "--exclude", "raw*", "--format", "json")) == [
+        f"{tmp_path}/raw/d/a.mov"
+    ]
+    assert cli("raw/d/a.mov", "--exclude", "raw").code == 3
+
+
+def test_min_usable_in_the_config_does_not_block_other_commands(cli):
+    Path("pyproject.toml").write_text("[tool.hfps-audit]\nmin-usable = 0.3")
+    assert [
+        cli(*words).code for words in (["timestamps", HELD], [HELD, "--window", 7], [HELD])
+    ] == [0, 0, 2]
+
+
 def test_file_list_as_people_save_it(cli):
     for name in ("a b.mov", "é.mov", "#1.mov"):
         write_clip(name, EVEN)

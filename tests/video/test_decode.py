@@ -1,5 +1,8 @@
 """`--decode`: copied frames, even motion, and pictures matched to the timeline."""
 
+import shutil
+import subprocess
+
 import av
 import cv2
 import numpy as np
@@ -10,7 +13,7 @@ from fixtures.footage import camera_track, encode, numbered_track, padded_frames
 from fixtures.movie import movie
 from fixtures.timing import clustered_holds, held_ticks
 from hfps_audit.video.frames import decode_frames
-from tests.support import HELD, PADDED, SHARED, ids, needs_shared
+from tests.support import COMMAND, HELD, PADDED, SHARED, ids, needs_shared
 
 FRAMES = 120
 TEXTURE = cv2.normalize(
@@ -114,6 +117,13 @@ def test_still_scene_stays_unverified(tmp_path):
     result = re_encoded(tmp_path / "a.mp4", list(rendered("pan", speed=0)), range(FRAMES))
     assert (result.verdict, ids(result)) == ("unverified", ["motion-unknown"])
     assert "too little moves" in result.motion.reason
+
+
+def test_batch_in_worker_processes_ends_cleanly(tmp_path):
+    for number in range(6):
+        shutil.copy(PADDED, tmp_path / f"{number}.mp4")
+    done = subprocess.run([*COMMAND, tmp_path, "--decode", "--jobs", "2"], capture_output=True)
+    assert (done.returncode, done.stderr, done.stdout.count(b"copied-frames")) == (1, b"", 6)
 
 
 def test_copies_outrank_granted_trust():

@@ -26,6 +26,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
+    if "multiprocessing.resource_tracker" in sys.modules:
+        sys.exit(code)  # spawned workers leave semaphores that only an orderly exit removes
     os._exit(code)
 
 

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from ..safe_text import printable, shell_line
+from ..safe_text import printable, shell_word
 
 Piece = str | tuple[str, str]  # text, or text and a rich style
 
@@ -63,8 +63,15 @@ class Page:
         self.wrapped(text, " " * 13, style=style)
 
     def command(self, *words: str) -> None:
-        """Never folded, so that it can be copied."""
-        self.line("    ", (shell_line(words, self.ascii_only), "cyan"))
+        """Ready to paste: continued with backslashes on a terminal, and one line in a pipe."""
+        lines = ["   "]
+        for word in (shell_word(word, self.ascii_only) for word in words):
+            is_full = len(lines[-1]) + len(word) + 3 > self.width and lines[-1].strip()
+            if is_full and self.console.is_terminal:
+                lines[-1:] = [f"{lines[-1]} \\", "     "]
+            lines[-1] += f" {word}"
+        for line in lines:
+            self.line((line, "cyan"))
 
     def table(self, rows: Sequence[Sequence[str]], labelled: bool = False) -> None:
         """A header row and figures, right-aligned except for a first column of labels."""
