@@ -126,7 +126,10 @@ def run_atheris(corpus, *flags):
         Path(corpus, f"seed-{number}").write_bytes(data)
     with atheris.instrument_imports(include=["hfps_audit"]):
         exercise(seeds()[3])
-    atheris.Setup([sys.argv[0], corpus, "-rss_limit_mb=1024", "-timeout=5", *flags], exercise)
+    atheris.Setup(
+        [sys.argv[0], corpus, "-malloc_limit_mb=1024", "-rss_limit_mb=4096", "-timeout=5", *flags],
+        exercise,
+    )
     atheris.Fuzz()
 
 

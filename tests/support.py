@@ -71,9 +71,9 @@ def decoded_numbers(path, **options):
         return [read_number(f.to_ndarray(format="gray")) for f in container.decode(video=0)]
 
 
-def stream_copy(source, target, keep_tags=True, stop=None):
+def stream_copy(source, target, keep_tags=True, stop=None, container="mp4", **options):
     """What `ffmpeg -c copy` does, or with `stop` what `-frames:v` adds."""
-    with av.open(str(source)) as reader, av.open(str(target), "w", format="mp4") as writer:
+    with av.open(str(source)) as reader, av.open(str(target), "w", container, options) as writer:
         stream = writer.add_stream_from_template(reader.streams.video[0])
         if keep_tags:
             stream.metadata.update(reader.streams.video[0].metadata)

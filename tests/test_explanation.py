@@ -91,6 +91,10 @@ def test_cases_are_told_apart(ticks, pattern):
     assert holds.period_frames == (pytest.approx(50, rel=0.01) if pattern == "periodic" else None)
 
 
+def test_clusters_are_not_dated_by_a_stray_drop():
+    assert "from 20.01 s on" in explain_ticks(np.delete(held_ticks(9000, onset=4800), 10)).sentence
+
+
 def test_cuts_are_their_own_case():
     assert "apart from 1 cut" in explain_ticks(np.arange(99) * 10, cuts=[40]).sentence
 

@@ -94,6 +94,13 @@ def test_failures_are_per_clip_and_keep_secrets(cli, server):
     )
 
 
+def test_ambiguous_urls_and_a_wrong_timeout_are_usage_errors(cli, server, monkeypatch):
+    urls = [f"http://{server.host}/held.mov?id={number}" for number in (1, 2)]
+    assert cli("windows", *urls, "--window", 7).code == 2
+    monkeypatch.setenv("HFPS_AUDIT_TIMEOUT", "30s")
+    assert "number of seconds" in cli(urls[0]).err
+
+
 def test_decoding_over_http(cli, server):
     (clip,) = cli(f"http://{server.host}/held.mov", "--decode", "--format", "json").json["clips"]
     assert clip["motion"]["copied_frames"] == []

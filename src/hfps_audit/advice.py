@@ -41,7 +41,7 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
     "other-tracks": ("File", None),
     "hidden-frames": ("File", None),
     "empty-samples": ("File", None),
-    "late-keyframe": ("File", None),
+    "late-keyframe": ("Source", "Check the pictures with --decode, or cut the clip at a keyframe."),
     "retimed": ("File", None),
     "open-edit": ("File", None),
     "edit-ignored": ("File", None),

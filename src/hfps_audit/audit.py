@@ -154,6 +154,12 @@ def judge(examined: Examined, images: int | None = None) -> AuditResult:
     )
 
 
+def cautions(examined: Examined) -> list[Finding]:
+    """What would fail the audit, and yet does not show in a list of frames."""
+    findings = (*_rate_findings(examined), *_file_findings(examined, None))
+    return [finding for finding in findings if finding.severity != "note"]
+
+
 def window_stats(examined: Examined, size: int) -> WindowStats:
     spacing, blur_px = examined.spacing, examined.policy.blur_px
     deltas, usable = usable_windows(examined, size)
@@ -246,6 +252,9 @@ def _rate_findings(examined: Examined) -> Iterator[Finding]:
 
 
 def _source_findings(clip: Clip, policy: Policy, motion: Motion | None) -> Iterator[Finding]:
+    if clip.starts_before_keyframe and not motion:  # decoding has matched every picture
+        message = "frames come before the first keyframe; if a decoder skips them, numbers shift"
+        yield Finding("late-keyframe", "unverified", message)
     source = clip.source
     doubt = None
     if source.software_encoder:

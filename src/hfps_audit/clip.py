@@ -54,9 +54,11 @@ class Clip:
     stretch_positions: Ints | None = None
     stretch_media_ticks: Ints | None = None
     ffmpeg_misreads_edits: bool = False
+    starts_before_keyframe: bool = False
 
     # Filled by `read_clip(evidence=True)`.
     frame_bytes: Ints | None = None
+    picture_header: bytes = b""  # the display matrix and the sample description
     media_seconds: float | None = None
     other_track_seconds: tuple[tuple[str, float], ...] = ()  # handler type, media duration
 

@@ -6,9 +6,10 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from itertools import pairwise
 from typing import NamedTuple
 
-from .errors import ClipError, UnreadableError
+from .errors import ClipError, SettingError, UnreadableError
 from .urls import is_url, redact
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -71,6 +72,15 @@ def discover(paths: Paths, exclude: Sequence[str] = ()) -> Collection:
                 others.add(identity)
     inputs = sorted(clips.values(), key=lambda item: item.path)
     return Collection(inputs, len(others - clips.keys()))
+
+
+def require_distinct_paths(inputs: list[Input]) -> None:
+    """A manifest knows a clip only by its path, and a URL's query string is no part of that."""
+    for one, other in pairwise(inputs):
+        if one.path == other.path:
+            raise SettingError(
+                f"two URLs differ only in what is kept secret: {one.path}; list one at a time"
+            )
 
 
 def _is_hidden(name: str) -> bool:

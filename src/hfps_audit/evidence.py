@@ -101,6 +101,10 @@ def _tiny_frames(examined: Examined) -> _Line:
     share = float((sizes < _TINY_FRAME * np.median(sizes)).mean())
     figures: dict[str, float | None] = {"tiny_share": share}
     text = f"{percent(share)} of frames are under 2% of the median size"
+    if examined.motion and examined.motion.outcome in ("padded", "even"):
+        found = bool(examined.motion.copied_frames)
+        text += f", and the pictures show {'copies' if found else 'no copy'}"
+        return "supported" if found else "excluded", text, figures
     if share >= 0.05:
         return "supported", f"{text}, though a still scene gives such frames too", figures
     return ("cannot tell", text, figures) if share else _by_sizes(examined, text, figures)
@@ -122,9 +126,9 @@ def _tags(examined: Examined) -> _Line:
     source = examined.clip.source
     if source.software_encoder:
         return "supported", f"it is signed by {source.software_encoder}", {}
-    if not source.camera_trace:
-        return "cannot tell", "it names neither an encoder nor a camera", {}
-    text = f"it names {source.camera_trace} and no software encoder"
+    if not (camera := source.model or source.make):
+        return "cannot tell", "it names neither a software encoder nor a camera's make or model", {}
+    text = f"it names {camera} and no software encoder"
     return "excluded", f"{text}; an export on the phone itself would not show", {}
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Unpack
 
+import numpy as np
+
 from .analysis.holds import Holds, describe_holds
 from .analysis.lines import sharpest_bend
 from .analysis.series import Series, thin
@@ -108,7 +110,8 @@ def _sentence(spacing: Spacing, holds: Holds, result: AuditResult) -> str:
         case "periodic":
             return (
                 f"Frames are lost in periodic clusters, every {holds.period_frames:.1f} frames "
-                f"({holds.period_ms:.0f} ms) from {holds.onset_seconds:.2f} s on; {held}."
+                f"({holds.period_ms:.0f} ms) from {_cluster_onset_seconds(spacing, holds):.2f} s "
+                f"on; {held}."
             )
         case "isolated":
             what = counted(
@@ -121,5 +124,18 @@ def _sentence(spacing: Spacing, holds: Holds, result: AuditResult) -> str:
             seconds = spacing.ticks[frame] / spacing.timescale
             return f"The frame rate changes, most sharply near frame {frame} ({seconds:.2f} s)."
         case "scattered":
-            return f"Frames are lost at irregular places, with no rhythm; {held}."
+            first, last = spacing.held[[0, -1]]
+            return (
+                f"Frames are lost between frames {first} and {last + 1}, with no period that the "
+                f"test can find; {held}."
+            )
+    if not spacing.slot_ticks:
+        return "All the frames have the same time."
     return "The timing shows general jitter: the intervals vary, and not by whole frames."
+
+
+def _cluster_onset_seconds(spacing: Spacing, holds: Holds) -> float:
+    """Where the unbroken series of clusters begins. A stray drop may come long before it."""
+    held = spacing.held[: len(spacing.held) // 2 + 1]
+    breaks = np.flatnonzero(np.diff(held) > 3 * (holds.period_frames or 0))
+    return int(spacing.ticks[held[breaks[-1] + 1 if len(breaks) else 0]]) / spacing.timescale

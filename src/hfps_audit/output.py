@@ -21,6 +21,8 @@ class ClosedPipeError(OutputError):
 
 def check_destination(path: str, inputs: Iterable[str]) -> None:
     """Refuse, before any work is done, a path that cannot be written or would destroy an input."""
+    if _is_standard_output(path):
+        return
     target = os.path.realpath(path)
     folder = os.path.dirname(target)
     problem = None
@@ -46,7 +48,7 @@ def check_destination(path: str, inputs: Iterable[str]) -> None:
 def open_output(path: str | None) -> Iterator[BinaryIO]:
     """Standard output, or a file that takes the name `path` once it is complete."""
     try:
-        if path is None:
+        if path is None or _is_standard_output(path):
             with open(sys.stdout.fileno(), "wb", closefd=False) as file:
                 yield file
         elif _is_stream(path):
@@ -96,6 +98,10 @@ def _replacing(target: str) -> Iterator[BinaryIO]:
         with suppress(OSError):
             os.unlink(partial)
         raise
+
+
+def _is_standard_output(path: str) -> bool:
+    return path in ("-", "/dev/stdout", "/dev/fd/1")
 
 
 def _is_stream(path: str) -> bool:

@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from typing import IO, Any, cast
 from urllib.parse import quote
 
-from .errors import UnreadableError, UnsupportedError, require_extra
+from .errors import SettingError, UnreadableError, UnsupportedError, require_extra
+from .policy import number
 
-TIMEOUT_VARIABLE = "HFPS_AUDIT_TIMEOUT"
+_TIMEOUT_VARIABLE = "HFPS_AUDIT_TIMEOUT"
 _DEFAULT_TIMEOUT_SECONDS = 30.0
 _BACKENDS = {
     "http": "aiohttp",
@@ -70,6 +71,16 @@ def _scheme(url: str) -> str:
     return url.partition("://")[0].lower()
 
 
+def _timeout_seconds() -> float:
+    text = os.environ.get(_TIMEOUT_VARIABLE) or _DEFAULT_TIMEOUT_SECONDS
+    try:
+        return number(_TIMEOUT_VARIABLE, float(text))
+    except ValueError:
+        raise SettingError(
+            f"{_TIMEOUT_VARIABLE} must be a number of seconds, not {text!r}"
+        ) from None
+
+
 def _filesystem(url: str) -> tuple[Any, str]:
     scheme = _scheme(url)
     if scheme not in _BACKENDS:
@@ -78,7 +89,7 @@ def _filesystem(url: str) -> tuple[Any, str]:
     require_extra("remote", f"{scheme}://", "fsspec", _BACKENDS[scheme])
     import fsspec
 
-    seconds = float(os.environ.get(TIMEOUT_VARIABLE, _DEFAULT_TIMEOUT_SECONDS))
+    seconds = _timeout_seconds()
     url = scheme + url[len(scheme) :]
     options: dict[str, Any] = {}
     if scheme.startswith("http"):

@@ -13,10 +13,10 @@ from math import log10
 from typing import TYPE_CHECKING, Unpack
 
 from .analysis.windows import longest_odd_window
-from .audit import Examined, error_result, examine, judge
+from .audit import Examined, cautions, error_result, examine, judge
 from .batch import map_clips
 from .config import Setup
-from .discovery import Collection, Paths, discover
+from .discovery import Collection, Paths, discover, require_distinct_paths
 from .errors import ClipError, SettingError, require_extra
 from .manifest import Selection, select_windows
 from .output import make_folder, write_output
@@ -70,6 +70,7 @@ class Dataset:
     folder: str
     sizes: tuple[SizeSummary, ...]
     left_out: tuple[AuditResult, ...]  # unreadable, undecodable or not trusted
+    warnings: tuple[str, ...]
 
 
 def synth(
@@ -114,6 +115,7 @@ def build_dataset(
     if policy.window:
         require_odd_windows(policy)
     require_extra("video", "synth", "av", "cv2")
+    require_distinct_paths(clips.inputs)
     from .video import dataset
 
     results, fingerprints = [], {}
@@ -123,6 +125,8 @@ def build_dataset(
         if result.trusted:
             fingerprints[str(result.path)] = mark
     errors: defaultdict[int, list[Pair]] = defaultdict(list, {size: [] for size in policy.window})
+
+    warnings: list[str] = []
 
     def manifest_rows(splits: dict[str, str]) -> Iterator[str]:
         settled = replace(policy, decode=False, trust_encoded=True)  # trust was decided above
@@ -136,12 +140,16 @@ def build_dataset(
                 except ClipError as error:
                     results[at] = error_result(item.path, error)
                     continue
+                warnings.extend(f"{item.path}: {finding.message}" for finding in cautions(examined))
                 for pair in pairs:
                     errors[pair.last - pair.first + 1].append(pair)
                 yield rows
 
+    splits: dict[str, str] = {}
     if fingerprints:
-        splits = dataset.assign_splits(fingerprints, recipe.split, recipe.seed)
+        splits = dataset.assign_splits(
+            fingerprints, recipe.split, recipe.seed, dataset.earlier_splits(out)
+        )
         shaping = ("window", "allow_even", "capture_fps", "track")
         settings = (
             {name: getattr(policy, name) for name in shaping} | vars(selection) | vars(recipe)
@@ -164,7 +172,10 @@ def build_dataset(
         )
         for size, pairs in sorted(errors.items())
     )
-    return Dataset(out, sizes, tuple(result for result in results if not result.trusted))
+    warnings += [
+        f"too few clips to fill the split {n}" for n in recipe.split if n not in splits.values()
+    ]
+    return Dataset(out, sizes, tuple(r for r in results if not r.trusted), tuple(warnings))
 
 
 def _survey(location: str, policy: Policy) -> tuple[AuditResult, str]:

@@ -114,6 +114,25 @@ def test_timestamps(cli, clip):
     assert cli("timestamps", PADDED).code == 0
 
 
+def test_wrong_rate_is_named(cli):
+    Path("pyproject.toml").write_text("[tool.hfps-audit]\nexpect-fps = 120")
+    assert "not the expected 120" in cli("windows", UNIFORM, "--window", 7).err
+
+
+def test_dash_is_standard_output(cli, clip):
+    assert cli("timestamps", clip, "-o", "-").out == cli("timestamps", clip).out
+    assert not Path("-").exists()
+
+
+@pytest.mark.parametrize("closed", ["<&-", ">&-", "2>&-"])
+def test_closed_standard_streams(closed):
+    done = subprocess.run(
+        ["sh", "-c", f'"$@" {closed}', "sh", *COMMAND, "triplets", HELD, "--stride", "4"],
+        capture_output=True,
+    )
+    assert (done.returncode, done.stdout.count(b"\n")) == (0, 0 if closed == ">&-" else 893)
+
+
 def test_output_survives_a_run_that_read_nothing(cli):
     Path("out.csv").write_text("earlier")
     assert cli("windows", "absent.mov", "--window", 7, "--output", "out.csv").code == 3

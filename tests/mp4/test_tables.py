@@ -128,8 +128,31 @@ def test_an_empty_sample_is_a_lost_frame():
     assert (result.verdict, result.frames, result.timing.held_intervals) == ("fail", 11, 1)
 
 
-def test_frames_before_the_first_keyframe_are_noted():
-    assert ids(audit_bytes(movie(Track(TEN, keyframes=[3])))) == ["late-keyframe"]
+@pytest.mark.parametrize("in_moov", [None, 0])
+def test_frames_before_the_first_keyframe_leave_numbers_in_doubt(in_moov):
+    data = movie(Track(TEN, keyframes=[3], in_moov=in_moov))
+    result = audit_bytes(data, window=3, trust_encoded=True)
+    assert (result.verdict, ids(result), result.windows[0].usable) == (
+        "unverified",
+        ["late-keyframe"],
+        0,
+    )
+    assert audit_bytes(movie(Track(TEN, keyframes=[3], edits=[(90, 30)]))).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("video_format", "unit", "verdict"),
+    [
+        (b"avc1", 5, "pass"),
+        (b"avc1", 1, "unverified"),
+        (b"hvc1", 19 << 1, "pass"),
+        (b"hvc1", 21 << 1, "unverified"),
+    ],
+)
+def test_leading_frames_are_safe_only_after_an_idr(video_format, unit, verdict):
+    samples = [words(2) + bytes([unit, 1])] * 12
+    track = Track([20, 0, 10, *TEN[3:]], format=video_format, samples=samples, keyframes=[0])
+    assert audit_bytes(movie(track)).verdict == verdict
 
 
 @pytest.mark.parametrize(

@@ -109,6 +109,15 @@ def test_stream_copy_keeps_the_verdict(tmp_path):
     )
 
 
+@pytest.mark.parametrize("container", ["mp4", "mov"])
+def test_ffmpeg_is_known_with_every_tag_stripped(tmp_path, container):
+    path = stream_copy(
+        UNIFORM, tmp_path / "a", keep_tags=False, container=container, fflags="+bitexact"
+    )
+    assert b"Lavf" not in path.read_bytes()
+    assert ids(hfps_audit.audit(path)) == ["no-camera-trace"]
+
+
 def test_copy_that_stops_mid_group_has_trouble_only_at_its_end(tmp_path):
     result = hfps_audit.audit(stream_copy(UNIFORM, tmp_path / "a.mp4", stop=203))
     assert (result.verdict, result.timing.clean_range) == ("fail", (0, 200))

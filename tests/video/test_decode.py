@@ -57,8 +57,8 @@ def padded(count):
     return slots[padded_frames(slots[slots < count], 1)]
 
 
-def re_encoded(path, pictures, shown):
-    encode(str(path), (pictures[at] for at in shown), range(len(shown)), 240, crf=23)
+def re_encoded(path, pictures, shown, crf=23):
+    encode(str(path), (pictures[at] for at in shown), range(len(shown)), 240, crf=crf)
     return hfps_audit.audit(path, window=7, decode=True)
 
 
@@ -111,6 +111,33 @@ def test_one_copy_at_a_keyframe_and_one_lost_frame(tmp_path):
 def test_object_too_fast_to_follow_earns_no_trust(tmp_path):
     pictures = list(rendered("small object", speed=14))
     assert re_encoded(tmp_path / "a.mp4", pictures, padded(FRAMES)[::2]).verdict == "unverified"
+
+
+@pytest.mark.parametrize("lost", [9, 40])
+def test_long_padded_gap_fails(tmp_path, lost):
+    shown = np.arange(FRAMES)
+    shown[30 : 30 + lost] = 29
+    result = re_encoded(tmp_path / "a.mp4", list(rendered("pan")), shown)
+    assert set(result.motion.copied_frames) | {30} == set(range(30, 30 + lost))
+
+
+def test_turning_points_are_not_copies(tmp_path):
+    pictures = [
+        shifted(TEXTURE, 40 * np.sin(at / 8)).round().astype(np.uint8) for at in range(FRAMES)
+    ]
+    assert re_encoded(tmp_path / "a.mp4", pictures, range(FRAMES)).verdict == "pass"
+
+
+def test_steps_too_small_to_survive_encoding_earn_no_trust(tmp_path):
+    pictures = list(rendered("pan", speed=0.22))
+    assert re_encoded(tmp_path / "a.mp4", pictures, padded(FRAMES)[::2]).verdict == "unverified"
+
+
+def test_gaps_filled_by_cross_fading_earn_no_trust(tmp_path):
+    pictures = list(rendered("pan", speed=4))
+    for at in range(10, FRAMES - 1, 7):
+        pictures[at] = cv2.addWeighted(pictures[at - 1], 0.5, pictures[at + 1], 0.5, 0)
+    assert "mixes" in re_encoded(tmp_path / "a.mp4", pictures, range(FRAMES), crf=10).motion.reason
 
 
 def test_still_scene_stays_unverified(tmp_path):

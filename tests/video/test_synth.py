@@ -254,6 +254,32 @@ def test_wrong_usage_writes_nothing(cli, flags):
     assert not Path("out").exists()
 
 
+def test_added_clips_leave_earlier_splits_alone(cli):
+    splits = {}
+    for number in range(8):
+        write(f"{number}.mov", [flat(50) for _ in range(3 + number)])
+        outcome = cli(
+            "synth",
+            *sorted(Path().glob("*.mov")),
+            "--out",
+            "out",
+            "--window",
+            3,
+            "--split",
+            "test=0.25",
+        )
+        assert (outcome.code, "too few clips" in outcome.err) == (0, number == 0)
+        earlier, splits = splits, {row["path"]: row["split"] for row in manifest()}
+        assert earlier.items() <= splits.items()
+    assert list(splits.values()).count("test") == 2
+
+
+def test_clip_that_was_only_rotated_is_refused(cli):
+    for rotation, code in ((0, 0), (90, 2)):
+        write("a.mov", [flat(50) for _ in range(3)], rotation=rotation)
+        assert cli("synth", "a.mov", "--out", "out", "--window", 3).code == code
+
+
 def test_passes_bound_the_open_windows():
     sizes = (1, 5, 13, 29, 61, 125, 249)
     assert len(plan_passes([Window(s, s + n - 1) for n in sizes for s in range(0, 900, n)])) == 1

@@ -154,7 +154,8 @@ def _pattern(
     is_whole = (np.abs(intervals - slots * spacing.slot_ticks) <= tolerance) & (slots > 0)
     on_slots = odd_count > 0 and is_whole.sum() >= 0.9 * len(intervals) - 1
     starts, ends = true_runs(is_held)
-    if on_slots and odd_count <= max(5, len(intervals) // 100) and (ends - starts <= 3).all():
+    is_few = on_slots and odd_count <= max(5, len(intervals) // 100)
+    if is_few and (ends - starts <= 5).all():
         return "isolated"
     if _changes_rate(spacing, intervals):
         return "rate-change"

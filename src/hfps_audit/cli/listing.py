@@ -1,4 +1,4 @@
-"""The loop that `windows`, `triplets` and `synth` share, and the writing of their rows."""
+"""The loop that `windows`, `triplets` and `timestamps` share, and the writing of their rows."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ from functools import partial
 from itertools import chain
 
 from ..advice import advice_for
-from ..audit import Examined, examine
+from ..audit import Examined, cautions, examine
 from ..batch import map_clips
+from ..discovery import require_distinct_paths
 from ..errors import ClipError, SettingError
 from ..faults import counted
 from ..manifest import Selection, require_trust
@@ -29,6 +30,7 @@ class Supply:
 
     def __init__(self, job: Job, needs_trust: bool = True) -> None:
         self._job, self._needs_trust = job, needs_trust
+        require_distinct_paths(job.inputs)
         self.exit_code = 0
         self.clips_read = 0
 
@@ -48,6 +50,8 @@ class Supply:
             except ClipError as error:
                 self.leave_out(outcome.clip.path, error, "unverified")
             else:
+                for finding in cautions(examined):
+                    tell(f"caution, {examined.clip.path}: {finding.message}")
                 yield examined
         if self._job.other_videos:
             tell(f"{counted(self._job.other_videos, 'video')} in other containers not read")

@@ -86,6 +86,8 @@ def command(
 
     for result in dataset.left_out:
         tell(f"left out {result.path}: {problem_text(result.problems[-1])}")
+    for warning in dataset.warnings:
+        tell(f"caution, {warning}")
     page = Page()
     rows = [
         [str(s.size), f"{s.pairs:,}", figure(s.blur_psnr_db, 2), figure(s.blend_psnr_db, 2)]

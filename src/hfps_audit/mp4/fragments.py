@@ -16,7 +16,8 @@ from .fragment_index import FragmentIndex
 from .layout import Layout
 from .samples import Samples, check_durations, check_media_end
 
-_TREX = Struct(">4xI4xII")  # track id, default duration, default size
+_TREX = Struct(">4xI4xIII")  # track id; default duration, size and flags
+_NOT_A_KEYFRAME = 0x10000  # in a sample's flags
 _DURATION_IS_EMPTY = 0x10000
 
 
@@ -45,6 +46,7 @@ class _Runs(NamedTuple):
     data_start: Ints
     default_duration: Ints
     default_size: Ints
+    first_flags: Ints  # of its first sample
     is_anchored: Bools  # the first run after a `tfdt`
     anchor_ticks: Ints
     moof_offset: Ints
@@ -97,10 +99,15 @@ def append_fragments(layout: Layout, moofs: Fragments, track_id: int, earlier: S
         notes += (("fragment-gap", message),)
 
     times = elapsed[:-1] + shifts.repeat(runs.counts) + offsets
+    if not len(earlier.sizes):
+        # No edit hides a fragment's frames, so "not the first" is all that matters.
+        is_late = total > 1 and bool(runs.first_flags[0] & _NOT_A_KEYFRAME)
+        earlier = earlier._replace(
+            first_offset=int(runs.data_start[0]), first_keyframe=int(is_late)
+        )
     return earlier._replace(
         ticks=np.concatenate([earlier.ticks, times]),
         sizes=np.concatenate([earlier.sizes, sizes]),
-        first_offset=earlier.first_offset if len(earlier.sizes) else int(runs.data_start[0]),
         notes=notes,
     )
 
@@ -114,9 +121,12 @@ def _read_runs(layout: Layout, moofs: Fragments, track_id: int) -> _Runs:
     duration_at = tfhd + 8 + 8 * _has(flags, 0x1) + 4 * _has(flags, 0x2)
     size_at = duration_at + 4 * _has(flags, 0x8)
     _check_room(size_at + 4 * _has(flags, 0x10), tfhd_end, moof_offset, "tfhd")
-    trex_duration, trex_size = _track_defaults(layout, track_id)
+    trex_duration, trex_size, trex_flags = _track_defaults(layout, track_id)
     duration = np.where(_has(flags, 0x8), moofs.u32(duration_at), trex_duration)
     size = np.where(_has(flags, 0x10), moofs.u32(size_at), trex_size)
+    sample_flags = np.where(
+        _has(flags, 0x20), moofs.u32(size_at + 4 * _has(flags, 0x10)), trex_flags
+    )
     # Without a base offset, data may follow another track's. The moof is then a lower bound.
     base = np.where(_has(flags, 0x1), moofs.u64(tfhd + 8), moof_offset)
 
@@ -133,6 +143,10 @@ def _read_runs(layout: Layout, moofs: Fragments, track_id: int) -> _Runs:
     _check_room(table + counts * _entry_bytes(run_flags), trun_end, moof_offset[row], "trun")
     data_offset = np.where(_has(run_flags, 0x1), _signed(moofs.u32(trun + 8)), 0)
 
+    own_flags = moofs.u32(table + _entry_bytes(run_flags & 0x300))
+    first_flags = np.where(_has(run_flags, 0x400), own_flags, sample_flags[row])
+    first_flags = np.where(_has(run_flags, 0x4), moofs.u32(table - 4), first_flags)
+
     kept = counts > 0
     row = row[kept]
     data_start = base[row] + data_offset[kept]
@@ -146,6 +160,7 @@ def _read_runs(layout: Layout, moofs: Fragments, track_id: int) -> _Runs:
         data_start,
         duration[row],
         size[row],
+        first_flags[kept],
         is_anchored,
         time[row],
         moof_offset[row],
@@ -172,14 +187,14 @@ def _sample_fields(moofs: Fragments, runs: _Runs) -> tuple[Ints, Ints, Ints]:
     )
 
 
-def _track_defaults(layout: Layout, track_id: int) -> tuple[int, int]:
+def _track_defaults(layout: Layout, track_id: int) -> tuple[int, int, int]:
     reader = layout.header_reader
     for mvex in layout.moov_children:
         for trex in children(reader, mvex) if mvex.kind == b"mvex" else ():
             if trex.kind == b"trex":
-                found_id, duration, size = fields(reader, trex, _TREX)
+                found_id, duration, size, flags = fields(reader, trex, _TREX)
                 if found_id == track_id:
-                    return duration, size
+                    return duration, size, flags
     raise MalformedError(f"the file has fragments, and no trex atom for track {track_id}")
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from ..clip import Clip, Note
 from ..limits import MAX_SPAN_TICKS, check_limit
-from .atoms import required
+from .atoms import payload, required
 from .edits import Edits, apply_edits, everything, for_fragments, read_edits
 from .layout import Layout, read_layout
 from .reader import Reader
 from .samples import Samples, read_samples
-from .signatures import FIRST_SAMPLE_BYTES, declared_capture_fps, identify
+from .signatures import FIRST_SAMPLE_BYTES, declared_capture_fps, identify, opens_with_idr
 from .tags import read_tags
 from .tracks import Track, choose_video, read_clock, read_timescale, read_tracks
 
@@ -38,8 +38,8 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
     if fragment_frames.get(track.id):
         samples = fragments.append_fragments(layout, moofs, track.id, in_moov)
         edits = for_fragments(edits, in_moov.ticks, samples.ticks)
-    first_bytes = min(int(samples.sizes[:1].sum()), FIRST_SAMPLE_BYTES)
-    source = identify(video, tags, reader.read(samples.first_offset, first_bytes))
+    first_bytes = int(samples.sizes[:1].sum())
+    first_sample = reader.read(samples.first_offset, min(first_bytes, FIRST_SAMPLE_BYTES))
 
     stored_frames = len(samples.ticks)
     origin_ticks = samples.ticks[:1].copy()
@@ -54,15 +54,18 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
         notes += (
             ("other-tracks", f"track {track.id} was audited; --track picks another: {others}"),
         )
-    if len(shown.ticks) and stretch_ticks.min() < keyframe_ticks[0]:
-        notes += (
-            ("late-keyframe", "frames come before the first keyframe; decoders may skip them"),
-        )
+    # Frames before the first keyframe may refer to ones that were cut away.
+    starts_before_keyframe = False
+    if len(shown.ticks):
+        earliest, is_late = stretch_ticks.min(), samples.first_keyframe > 0
+        if earliest < keyframe_ticks[0] or (is_late and earliest <= origin_ticks[0]):
+            is_idr = opens_with_idr(video.format, first_sample, first_bytes)
+            starts_before_keyframe = is_late if is_idr is None else not is_idr
     clip = Clip(
         ticks=shown.ticks,
         timescale=timescale,
         cuts=shown.cuts,
-        source=source,
+        source=identify(video, tags, first_sample),
         path=path,
         track_id=track.id,
         stored_frames=stored_frames,
@@ -70,6 +73,7 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
         notes=notes,
         stretch_positions=shown.stretch_positions,
         stretch_media_ticks=stretch_ticks - origin_ticks,
+        starts_before_keyframe=starts_before_keyframe,
         ffmpeg_misreads_edits=edits.ffmpeg_misreads,
     )
     if not evidence:
@@ -77,6 +81,7 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
     return replace(
         clip,
         frame_bytes=samples.sizes[shown.positions].astype(np.int64),
+        picture_header=payload(header, track.parts[b"tkhd"], 96)[-44:] + video.description,
         media_seconds=None if layout.fragments else in_moov.end_ticks / timescale,
         other_track_seconds=() if layout.fragments else _other_clocks(header, tracks, track),
     )

@@ -23,6 +23,7 @@ _STREAM_SIGNATURES = (
     (b"x264 - core", re.compile(rb"x264 - core( \d+)?")),
     (b"x265 (build", re.compile(rb"x265 \(build( \d+\))?")),
     (b"Lavc", re.compile(rb"Lavc\d+\.[\d.]+")),
+    (b"icpf", re.compile(rb"(?s)(?<=icpf....)(Lavc|fmpg)")),  # ProRes names its encoder
     (b"XviD0", re.compile(rb"XviD0\d+")),
 )
 _CODECS = {
@@ -56,11 +57,26 @@ def identify(video: VideoTrack, tags: Tags, first_sample: bytes) -> Source:
         height=video.height or None,
         encoder=encoder or first.get("encoder"),
         software_encoder=encoder,
-        software_muxer=_first_match(_MUXER_NAME, names),
+        software_muxer=_first_match(_MUXER_NAME, names) or _untagged_ffmpeg(video, first),
         camera_trace=first.get("model")
         or first.get("make")
         or _first_match(_CAMERA_NAME, track_names),
     )
+
+
+def opens_with_idr(video_format: bytes, first_sample: bytes, sample_bytes: int) -> bool | None:
+    """Whether an H.264 or HEVC stream needs nothing from before it; None if that does not show."""
+    codec, at = _CODECS.get(video_format), 0
+    while codec in ("H.264", "HEVC") and at + 4 < len(first_sample):
+        length, header = int.from_bytes(first_sample[at : at + 4]), first_sample[at + 4]
+        at += 4 + length
+        if not length or at > sample_bytes:
+            break
+        if codec == "H.264" and 1 <= header & 0x1F <= 5:
+            return header & 0x1F == 5
+        if codec == "HEVC" and header >> 1 < 32:
+            return 17 <= header >> 1 <= 20  # IDR, and the kinds of BLA that promise the same
+    return None
 
 
 def declared_capture_fps(tags: Tags) -> float | None:
@@ -68,6 +84,15 @@ def declared_capture_fps(tags: Tags) -> float | None:
         if fact == "capture_fps" and re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,20})?", value):
             return float(value) or None
     return None
+
+
+def _untagged_ffmpeg(video: VideoTrack, tags: dict[str, str]) -> str | None:
+    """Without tags, FFmpeg still writes its vendor code in .mov and an empty list in .mp4."""
+    has_default_handler = _counted_text(video.track.handler_name) == "VideoHandler"
+    is_ffmpeg = video.description[28:32] == b"FFMP" or (
+        has_default_handler and "empty_list" in tags
+    )
+    return "FFmpeg" if is_ffmpeg else None
 
 
 def _counted_text(raw: bytes) -> str:

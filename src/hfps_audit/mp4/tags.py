@@ -66,6 +66,8 @@ def _meta(reader: Reader, meta: Atom) -> Iterator[tuple[str, str]]:
     # With a `keys` list, an item's type is the position of its name there, from 1.
     keys = _whole_children(reader, parts[b"keys"], 8) if b"keys" in parts else ()
     names = {n.to_bytes(4): payload(reader, key, 64) for n, key in enumerate(keys, 1)}
+    if b"ilst" in parts and parts[b"ilst"].body == parts[b"ilst"].end:
+        yield "empty_list", "yes"
     for item in _whole_children(reader, parts[b"ilst"]) if b"ilst" in parts else ():
         if fact := _FACTS.get(names.get(item.kind, item.kind)):
             yield fact, _data_value(payload(reader, item, _MAX_VALUE_BYTES))

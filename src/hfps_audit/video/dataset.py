@@ -7,6 +7,8 @@ import hashlib
 import io
 import json
 import os
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -21,28 +23,46 @@ from .pairs import Pair, Window
 
 FORMAT_VERSION = 1
 _SETTINGS, _JOURNAL = "settings.json", "pairs.jsonl"
+_UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError)
 _MORE_COLUMNS = ["blur", "sharp", "left", "right", "t_true", "flow_px", "flow", "split", "transfer"]
 
 
 def fingerprint(clip: Clip) -> str:
-    """Frame times and sizes tell one recording from another without reading its media."""
+    """Tells one recording from another without reading its media: times, sizes, then headers."""
     sizes = b"" if clip.frame_bytes is None else clip.frame_bytes.astype("<i8").tobytes()
-    return hashlib.sha256(clip.ticks.astype("<i8").tobytes() + sizes).hexdigest()[:16]
+    times = clip.ticks.astype("<i8").tobytes()
+    return hashlib.sha256(times + sizes + clip.picture_header).hexdigest()[:16]
 
 
 def assign_splits(
-    fingerprints: Mapping[str, str], shares: Mapping[str, float], seed: int
+    fingerprints: Mapping[str, str],
+    shares: Mapping[str, float],
+    seed: int,
+    earlier: Mapping[str, str],
 ) -> dict[str, str]:
-    """A split for each path. Copies of one recording stay together, and `train` gets the rest."""
+    """A split for each path; `train` gets what the shares leave.
+
+    Copies of one recording stay together, and `earlier`, by fingerprint, stays as it is.
+    """
     order = sorted(set(fingerprints.values()), key=lambda mark: _digest(f"{seed} {mark}"))
-    names: list[str] = []
-    for name, share in shares.items():
-        names += [name] * max(1, round(share * len(order)))
-    if shares and sum(shares.values()) < 1 - 1e-9:
-        names = names[: len(order) - 1]  # never an empty training set
-    rest = "" if not shares else "train" if sum(shares.values()) < 1 - 1e-9 else names[-1]
-    by_mark = dict(zip(order, names, strict=False))
-    return {path: by_mark.get(mark, rest) for path, mark in fingerprints.items()}
+    wanted = [
+        name for name, share in shares.items() for _ in range(max(1, round(share * len(order))))
+    ]
+    rest = wanted[-1] if wanted else ""
+    if wanted and sum(shares.values()) < 1 - 1e-9:
+        wanted, rest = wanted[: len(order) - 1], "train"  # never an empty training set
+    places = (Counter(wanted) - Counter(earlier.values())).elements()
+    by_mark = {mark: earlier[mark] if mark in earlier else next(places, rest) for mark in order}
+    return {path: by_mark[mark] for path, mark in fingerprints.items()}
+
+
+def earlier_splits(out: str) -> dict[str, str]:
+    """The split of each fingerprint in the folder. `claim` deals with one that cannot be read."""
+    with suppress(*_UNREADABLE):
+        clips = json.loads(Path(out, _SETTINGS).read_bytes())["clips"].values()
+        # A split names a folder, so nothing but a plain name is taken from the file.
+        return {c["fingerprint"]: m[1] for c in clips if (m := re.match(r"([\w-]+)/", c["folder"]))}
+    return {}
 
 
 def clip_folder(path: str, split: str) -> str:
@@ -154,7 +174,7 @@ def _difference(path: Path, record: dict[str, Any]) -> str | None:
                 return f"was made with {name.replace('_', '-')} {earlier}, not {value}"
         for clip, entry in stored["clips"].items():
             if record["clips"].get(clip) != entry:
-                return f"was made from {clip}, which is now missing, changed or in another split"
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+                return f"was made from {clip}, which is now missing or changed"
+    except _UNREADABLE:
         return f"holds a {_SETTINGS} that synth did not write"
     return None

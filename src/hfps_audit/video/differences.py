@@ -22,6 +22,7 @@ _BLOCK = 8
 _MOVING_ENERGY = 0.1  # of the busiest pixel's
 _POINTS = 100
 _TRACKING_WINDOW = (13, 13)
+_SMALLEST_STEP_PX = 0.25  # at the working size
 _UNEXPLAINED = 0.8
 _AGREEMENT_OCTAVES = 0.35
 
@@ -52,7 +53,10 @@ def measure_changes(source: Location, clip: Clip) -> Changes:
             changes.strength[number - 1] = np.sqrt(_blocks(recent[-1].energy).max())
         if len(recent) > 2:
             at = number - 1
-            changes.step_px[at], changes.step_ratio[at], changes.agreement[at] = _steps(*recent)
+            changes.likeness[at] = _likeness(*recent)
+            for column, value in zip(changes[2:], _steps(*recent), strict=True):
+                column[at] = value
+            changes.step_px[at] *= picture.width / size[0]
     return changes
 
 
@@ -79,8 +83,16 @@ def _blocks(image: _Image) -> _Image:
     return cv2.resize(image, (width // _BLOCK, height // _BLOCK), interpolation=cv2.INTER_AREA)
 
 
-def _steps(before: _Frame, now: _Frame, after: _Frame) -> tuple[float, float, float]:
-    """Follow the same moving points one frame back and one frame on."""
+def _likeness(before: _Frame, now: _Frame, after: _Frame) -> float:
+    into, out, across = (
+        cv2.norm(a.gray, b.gray, cv2.NORM_L2SQR)
+        for a, b in ((before, now), (now, after), (before, after))
+    )
+    return float((across - into - out) / (2 * (into * out) ** 0.5 + 1))  # the law of cosines
+
+
+def _steps(before: _Frame, now: _Frame, after: _Frame) -> tuple[float, ...]:
+    """Follow the same moving points one frame back and one on, for the last fields of `Changes`."""
     # What changes on both sides of a frame is where the moving thing is in that frame.
     rows, columns = _moving_pixels(
         np.sqrt(now.energy * after.energy) + 0.05 * (now.energy + after.energy)
@@ -94,12 +106,12 @@ def _steps(before: _Frame, now: _Frame, after: _Frame) -> tuple[float, float, fl
     )
     steepness = np.hypot(*slopes.T) + 1e-6
     points = np.column_stack([columns, rows]).astype(np.float32)
-    lengths, found = [], np.ones(len(points), bool)
+    moves, found = [], np.ones(len(points), bool)
     left_over, at_rest = np.zeros(len(points)), np.zeros(len(points))
     for other in (before, after):
         ends, status, errors = _track(now.gray, other.gray, points)
         # Only motion across an edge can be seen, so only that part is measured.
-        lengths.append(np.abs(((ends - points) * slopes).sum(axis=1)) / steepness + 0.01)
+        moves.append(((ends - points) * slopes).sum(axis=1) / steepness)
         found &= status.ravel() > 0
         left_over += np.where(found, errors.ravel(), 0)
         at_rest += cv2.boxFilter(cv2.absdiff(now.gray, other.gray), cv2.CV_32F, _TRACKING_WINDOW)[
@@ -108,8 +120,8 @@ def _steps(before: _Frame, now: _Frame, after: _Frame) -> tuple[float, float, fl
     # An object that outruns the tracker leaves it on the background, with the change unexplained.
     found &= left_over < _UNEXPLAINED * at_rest
     if found.mean() < 0.1:
-        return 0.0, 1.0, 0.0
-    back, on = lengths[0][found], lengths[1][found]
+        return 0.0, 1.0, 0.0, np.nan, np.nan
+    back, on = (np.abs(move[found]) + 0.01 for move in moves)
     # A step of nothing is noise; the floor makes all such steps agree.
     back, on = np.maximum(back, on / 6), np.maximum(on, back / 6)
     octaves = np.log2(on / back)
@@ -117,7 +129,13 @@ def _steps(before: _Frame, now: _Frame, after: _Frame) -> tuple[float, float, fl
     typical = np.quantile(octaves, 0.5, weights=weights, method="inverted_cdf")
     weights_agreeing = weights * (np.abs(octaves - typical) <= _AGREEMENT_OCTAVES)
     back_px, on_px = (float(np.average(step, weights=weights_agreeing)) for step in (back, on))
-    return max(back_px, on_px), on_px / back_px, float(weights_agreeing.sum() / weights.sum())
+    if max(back_px, on_px) < _SMALLEST_STEP_PX:
+        weights_agreeing[:] = 0
+    heading_in, heading_out = (
+        np.arctan2(*(move[found] @ slopes[found])[::-1]) for move in (-moves[0], moves[1])
+    )
+    agreement = weights_agreeing.sum() / weights.sum()
+    return max(back_px, on_px), on_px / back_px, agreement, heading_in, heading_out
 
 
 def _track(start: _Image, end: _Image, points: _Image) -> tuple[_Image, _Image, _Image]:
