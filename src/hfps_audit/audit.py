@@ -89,7 +89,10 @@ def error_result(path: str | None, error: ClipError) -> AuditResult:
     return AuditResult(path, "error", (Finding(error.finding_id, "error", str(error)),))
 
 
-def examine(source: Location | Clip, policy: Policy, evidence: bool = False) -> Examined:
+def examine(
+    source: Location | Clip, policy: Policy, evidence: bool = False, motion: Motion | None = None
+) -> Examined:
+    """`motion` is what an earlier look at the same clip found, and saves decoding it again."""
     clip = source if isinstance(source, Clip) else read_clip(source, policy.track, evidence)
     if clip.frames < 3:
         stored = f" of {clip.stored_frames:,} stored" if clip.stored_frames else ""
@@ -97,8 +100,7 @@ def examine(source: Location | Clip, policy: Policy, evidence: bool = False) -> 
             f"{counted(clip.frames, 'frame')} shown{stored}; an audit needs 3", "too-few-frames"
         )
     spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts)
-    motion = None
-    if policy.decode:
+    if policy.decode and motion is None:
         if isinstance(source, Clip):
             raise SettingError("decode needs the file itself, not a Clip")
         from .video.differences import inspect_motion

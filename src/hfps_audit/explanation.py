@@ -11,6 +11,7 @@ import numpy as np
 
 from .analysis.holds import Holds, describe_holds
 from .analysis.lines import sharpest_bend
+from .analysis.motion import Motion
 from .analysis.series import Series, thin
 from .analysis.uniformity import Spacing
 from .audit import examine, judge, window_stats
@@ -60,9 +61,10 @@ def explain_worst(
     """Go back to the audited clips that figures have room for. Nothing is decoded twice."""
     explained: list[Explanation] = []
     for at in worst_clips(results)[:MOST_FIGURES]:
-        settled = replace(policy, decode=False, trust_encoded=results[at].trusted)
-        (again,) = explain_clips([inputs[at]], settled, 1, for_figures=True)
-        explained.append(replace(again, result=results[at]))
+        work = partial(_explain, policy=policy, for_figures=True, motion=results[at].motion)
+        (again,) = map_clips(work, [inputs[at]])
+        if isinstance(again, Explanation):
+            explained.append(replace(again, result=results[at]))
     return explained
 
 
@@ -76,8 +78,10 @@ def worst_clips(results: Sequence[AuditResult]) -> list[int]:
     return sorted(shares, key=lambda at: -shares[at])
 
 
-def _explain(source: Location | Clip, policy: Policy, for_figures: bool) -> Explanation:
-    examined = examine(source, policy, evidence=True)
+def _explain(
+    source: Location | Clip, policy: Policy, for_figures: bool, motion: Motion | None = None
+) -> Explanation:
+    examined = examine(source, policy, evidence=True, motion=motion)
     result = judge(examined)
     holds = describe_holds(examined.spacing, examined.slowdown)
     explanation = Explanation(

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from math import log10
 from typing import TYPE_CHECKING, Unpack
@@ -125,15 +125,13 @@ def build_dataset(
         if result.trusted:
             fingerprints[str(result.path)] = mark
     errors: defaultdict[int, list[Pair]] = defaultdict(list, {size: [] for size in policy.window})
-
     warnings: list[str] = []
 
     def manifest_rows(splits: dict[str, str]) -> Iterator[str]:
-        settled = replace(policy, decode=False, trust_encoded=True)  # trust was decided above
         for at, item in enumerate(clips.inputs):
             if results[at].trusted:
                 try:
-                    examined = examine(item.location, settled)
+                    examined = examine(item.location, policy, motion=results[at].motion)
                     rows, pairs = _build_clip(
                         examined, item.location, out, splits[item.path], selection, recipe, progress
                     )

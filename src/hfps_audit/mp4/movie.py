@@ -54,13 +54,12 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
         notes += (
             ("other-tracks", f"track {track.id} was audited; --track picks another: {others}"),
         )
-    # Frames before the first keyframe may refer to ones that were cut away.
-    starts_before_keyframe = False
-    if len(shown.ticks):
-        earliest, is_late = stretch_ticks.min(), samples.first_keyframe > 0
-        if earliest < keyframe_ticks[0] or (is_late and earliest <= origin_ticks[0]):
-            is_idr = opens_with_idr(video.format, first_sample, first_bytes)
-            starts_before_keyframe = is_late if is_idr is None else not is_idr
+    starts_before_keyframe = len(shown.ticks) > 0 and _needs_missing_frames(
+        int(stretch_ticks.min() - origin_ticks[0]),
+        int(keyframe_ticks[0] - origin_ticks[0]),
+        samples.first_keyframe,
+        opens_with_idr(video.format, first_sample, first_bytes),
+    )
     clip = Clip(
         ticks=shown.ticks,
         timescale=timescale,
@@ -85,6 +84,15 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
         media_seconds=None if layout.fragments else in_moov.end_ticks / timescale,
         other_track_seconds=() if layout.fragments else _other_clocks(header, tracks, track),
     )
+
+
+def _needs_missing_frames(
+    earliest_ticks: int, keyframe_ticks: int, first_keyframe: int, is_idr: bool | None
+) -> bool:
+    """Whether a shown frame may refer to one that was cut away. Times are from the first sample."""
+    is_late = first_keyframe > 0
+    shows_early_frames = earliest_ticks < keyframe_ticks or (is_late and earliest_ticks <= 0)
+    return shows_early_frames and (is_late if is_idr is None else not is_idr)
 
 
 def _track_edits(layout: Layout, track: Track, timescale: int) -> Edits:
