@@ -47,6 +47,7 @@ class Clip:
     track_id: int | None = None
     stored_frames: int | None = None
     capture_fps: float | None = None
+    delay_seconds: float = 0.0  # how long the movie plays before the video starts
     notes: tuple[Note, ...] = ()
 
     # Where each cut-free stretch begins in the media: its position among the stored frames in

@@ -91,6 +91,7 @@ def test_size_zero_runs_to_the_end():
 def test_edit_keeps_its_start_and_drops_its_end():
     clip = read(movie(Track(reordered(TEN), edits=[(40, -1), (50, 20)])))
     assert (clip.ticks.tolist(), clip.stored_frames) == ([0, 10, 20, 30, 40], 12)
+    assert clip.delay_seconds == 40 / 2400
 
 
 def test_tfdt_gap_is_a_real_interval():

@@ -29,6 +29,7 @@ class Edits(NamedTuple):
     ends: Ints
     notes: tuple[Note, ...] = ()
     ffmpeg_misreads: bool = False
+    delay_seconds: float = 0.0  # of the empty edits that come first
 
 
 class Shown(NamedTuple):
@@ -60,9 +61,12 @@ def read_edits(reader: Reader, edts: Atom, movie_timescale: int, timescale: int)
     earliest = media_times.min()
     if earliest < -1:
         raise MalformedError(f"{elst.where} has an edit that starts at {earliest}")
-    has_late_gap = False
+    has_late_gap, delay_seconds = False, 0.0
     if earliest == -1:  # an empty edit shows nothing
         is_empty = media_times == -1
+        delay_seconds = (
+            float(table["duration"][: is_empty.argmin()].sum(dtype=float)) / movie_timescale
+        )
         table, media_times = table[~is_empty], media_times[~is_empty]
         has_late_gap = bool((is_empty[1:] > is_empty[:-1]).any())
     if not len(table):
@@ -72,7 +76,7 @@ def read_edits(reader: Reader, edts: Atom, movie_timescale: int, timescale: int)
     starts = np.minimum(media_times, _FOREVER)
     if len(table) == 1 and table["duration"][0] == 0:
         note = ("open-edit", "the only edit has no duration, so it was read as open-ended")
-        return Edits(starts, np.array([_FOREVER]), (note,), ffmpeg_misreads=True)
+        return Edits(starts, np.array([_FOREVER]), (note,), True, delay_seconds)
 
     notes: tuple[Note, ...] = ()
     rates = table["rate"]
@@ -82,7 +86,7 @@ def read_edits(reader: Reader, edts: Atom, movie_timescale: int, timescale: int)
             raise UnsupportedError(f"{elst.where} has an edit that freezes or reverses playback")
         notes += (("retimed", "an edit changes the playback speed; times are those of the media"),)
     spans = _media_spans(table["duration"], rates, movie_timescale, timescale)
-    return Edits(starts, starts + spans, notes, is_retimed or has_late_gap)
+    return Edits(starts, starts + spans, notes, is_retimed or has_late_gap, delay_seconds)
 
 
 def for_fragments(edits: Edits, moov_ticks: Ints, ticks: Ints) -> Edits:
@@ -101,7 +105,9 @@ def for_fragments(edits: Edits, moov_ticks: Ints, ticks: Ints) -> Edits:
     notes: tuple[Note, ...] = ()
     if len(edits.starts) > 1 or ((shown < edits.starts[0]) | (shown >= end)).any():
         notes = (("edit-ignored", "edits do not trim fragments, so all their frames count"),)
-    return Edits(np.array([start]), np.array([_FOREVER]), notes, bool(misreads))
+    return Edits(
+        np.array([start]), np.array([_FOREVER]), notes, bool(misreads), edits.delay_seconds
+    )
 
 
 def apply_edits(media_ticks: Ints, edits: Edits) -> Shown:

@@ -69,6 +69,7 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
         track_id=track.id,
         stored_frames=stored_frames,
         capture_fps=declared_capture_fps(tags),
+        delay_seconds=edits.delay_seconds,
         notes=notes,
         stretch_positions=shown.stretch_positions,
         stretch_media_ticks=stretch_ticks - origin_ticks,
