@@ -1,4 +1,4 @@
-"""What each violation costs a fitted linear deblurring filter: Al Shafi and Suma's Table 1.
+"""The PSNR that a linear deblurrer loses to off-centre labels (Al Shafi and Suma's Table 1).
 
     python -m benchmarks.violation_cost [--patterns FILE]
 

@@ -153,6 +153,12 @@ def test_batch_in_worker_processes_ends_cleanly(tmp_path):
     assert (done.returncode, done.stderr, done.stdout.count(b"copied-frames")) == (1, b"", 6)
 
 
+def test_tag_that_is_not_utf8_does_not_block_decoding(tmp_path):
+    track = numbered_track(np.arange(20) * 10, handler_name=b"Cam\xe9ra")
+    (tmp_path / "a.mov").write_bytes(movie(track))
+    assert hfps_audit.audit(tmp_path / "a.mov", decode=True).verdict == "pass"
+
+
 def test_copies_outrank_granted_trust():
     assert hfps_audit.audit(PADDED, decode=True, trust_encoded=True).verdict == "fail"
 

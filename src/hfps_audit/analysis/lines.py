@@ -44,7 +44,7 @@ def rounding_explains(rows: Floats, step: int) -> bool:
 
 
 def drift_explains(ticks: Ints, limit: float, step: int) -> bool:
-    """Whether every block of 512 frames, overlapping by half, is straight by itself."""
+    """Whether the clip is straight locally: in 512-frame blocks that start 256 frames apart."""
     if len(ticks) <= _BLOCK_FRAMES:
         return False
     blocks = sliding_window_view(ticks, _BLOCK_FRAMES)

@@ -43,7 +43,7 @@ def _autocorrelation(rows: Bools) -> Floats:
     size = -(-(length + lags) // 256) * 256  # padded so that no lag wraps around
     spectrum = np.fft.rfft(rows - rows[0].mean(), size)
     sums = np.fft.irfft(spectrum.real**2 + spectrum.imag**2, size)[:, : lags + 1]
-    return sums / sums[:, :1]
+    return np.asarray(sums / sums[:, :1])
 
 
 @lru_cache(maxsize=256)

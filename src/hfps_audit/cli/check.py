@@ -22,16 +22,16 @@ Commands (each has its own --help):
   windows     list the usable averaging windows
   triplets    list interpolation triplets with their true t
   timestamps  list every frame's time
-  explain     show how the holds fall, and what the evidence says
+  explain     show the pattern of lost frames, and weigh the evidence
   atoms       print the atom tree
   synth       make blur/sharp pairs from usable windows (video extra)
 
 \b
 Exit codes:
-  0  every clip passed
-  1  a clip failed or is unverified
-  2  wrong usage
-  3  a clip could not be audited, or none was found
+  0  all clips pass
+  1  at least one fails or is unverified
+  2  a mistake in the options or settings
+  3  at least one is unreadable, or there are none
 """
 
 

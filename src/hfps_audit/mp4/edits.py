@@ -100,14 +100,12 @@ def for_fragments(edits: Edits, moov_ticks: Ints, ticks: Ints) -> Edits:
         start, misreads = -_FOREVER, False
     else:
         start = min(start, int(moov_ticks.max()) + 1)
-        misreads = edits.ffmpeg_misreads or len(edits.starts) > 1 or end <= moov_ticks.max()
+        misreads = edits.ffmpeg_misreads or len(edits.starts) > 1 or end <= int(moov_ticks.max())
     shown = ticks[ticks >= start]
     notes: tuple[Note, ...] = ()
     if len(edits.starts) > 1 or ((shown < edits.starts[0]) | (shown >= end)).any():
         notes = (("edit-ignored", "edits do not trim fragments, so all their frames count"),)
-    return Edits(
-        np.array([start]), np.array([_FOREVER]), notes, bool(misreads), edits.delay_seconds
-    )
+    return Edits(np.array([start]), np.array([_FOREVER]), notes, misreads, edits.delay_seconds)
 
 
 def apply_edits(media_ticks: Ints, edits: Edits) -> Shown:

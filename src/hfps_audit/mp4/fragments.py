@@ -31,7 +31,7 @@ class Fragments:
         self._words = np.ndarray((len(data) - 3,), ">u4", data, strides=(1,))
 
     def u32(self, offsets: Ints) -> Ints:
-        return self._words[offsets].astype(np.int64)
+        return np.asarray(self._words[offsets], np.int64)
 
     def u64(self, offsets: Ints) -> Ints:
         return self.u32(offsets) << 32 | self.u32(offsets + 4)

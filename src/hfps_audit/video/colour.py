@@ -102,7 +102,8 @@ def _power(values: Image, exponent: float) -> Image:
 
 
 def _hlg_to_light(code: Image) -> Image:
-    return np.where(code <= 0.5, code**2 / 3, (np.exp((code - _HLG_C) / _HLG_A) + _HLG_B) / 12)
+    bright = (np.exp((code - _HLG_C) / _HLG_A) + _HLG_B) / 12
+    return np.asarray(np.where(code <= 0.5, code**2 / 3, bright))
 
 
 def _light_to_hlg(light: Image) -> Image:

@@ -75,7 +75,7 @@ def _prepare(picture: av.VideoFrame, size: tuple[int, int], last: _Frame | None)
 @cache
 def _speckle(size: tuple[int, int]) -> _Image:
     """One faint, fixed texture. Without it the tracker gives up on a straight edge."""
-    return np.random.default_rng(0).integers(0, 2, size[::-1], np.uint8)
+    return np.asarray(np.random.default_rng(0).integers(0, 2, size[::-1]), np.uint8)
 
 
 def _blocks(image: _Image) -> _Image:

@@ -15,6 +15,8 @@ from ..storage import Location, open_binary
 from ..urls import is_url
 
 _REMOTE_BUFFER_BYTES = 4 << 20
+# Before 19, which needs a newer Python than 3.11, PyAV refuses tags that are not UTF-8.
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 
 _Pictures = Generator[tuple[int, av.VideoFrame], None, None]
 
@@ -68,9 +70,7 @@ def _media_pictures(source: Location, clip: Clip) -> _Pictures:
         if isinstance(source, str) and is_url(source):
             file = io.BufferedReader(cast("Any", file), _REMOTE_BUFFER_BYTES)
         try:
-            with av.open(
-                file, "r", "mov", {"ignore_editlist": "1"}, metadata_errors="replace"
-            ) as container:
+            with av.open(file, "r", "mov", {"ignore_editlist": "1"}, **_LENIENT_TAGS) as container:
                 stream = next((s for s in container.streams.video if s.id == clip.track_id), None)
                 if stream is None or stream.codec_context is None:
                     raise ClipError(f"FFmpeg has no decoder for {clip.source.codec}", "undecodable")
