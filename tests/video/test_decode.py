@@ -47,7 +47,7 @@ def rendered(kind, speed=1.5):
 def real(name):
     with av.open(str(SHARED / "clips" / name)) as container:
         stream = container.streams.video[0]
-        size = 480, stream.height * 240 // stream.width * 2
+        size = 480, stream.codec_context.height * 240 // stream.codec_context.width * 2
         return [f.reformat(*size, "rgb24").to_ndarray() for f in container.decode(stream)][:FRAMES]
 
 

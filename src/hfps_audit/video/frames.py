@@ -74,7 +74,7 @@ def _media_pictures(source: Location, clip: Clip) -> _Pictures:
                 stream = next((s for s in container.streams.video if s.id == clip.track_id), None)
                 if stream is None or stream.codec_context is None:
                     raise ClipError(f"FFmpeg has no decoder for {clip.source.codec}", "undecodable")
-                stream.thread_type = "AUTO"
+                stream.codec_context.thread_type = "AUTO"
                 origin = None
                 for packet in container.demux(stream):
                     origin = packet.pts if origin is None else origin
