@@ -30,7 +30,7 @@ class Handler(BaseHTTPRequestHandler):
         name = self.path.partition("?")[0].lstrip("/")
         path = self.server.folder / name.rpartition("/")[2]
         if name.startswith("slow/"):
-            return time.sleep(1)
+            return time.sleep(4)
         if name.startswith("denied/") or not path.exists():
             return self.send_error(403 if name.startswith("denied/") else 404)
         size = path.stat().st_size
@@ -75,7 +75,7 @@ def test_failures_are_per_clip_and_keep_secrets(cli, server):
     names = ("absent.mov", "denied/held.mov", "held.mov", "slow/held.mov", "whole/held.mov")
     urls = [f"http://user:SECRET@{server.host}/{name}?sig=a%2FSECRET" for name in names]
     reports = [f"--report=r.{suffix}" for suffix in ("csv", "xml", "md", "html")]
-    outcome = cli(*urls, "--timeout", 0.3, "--format", "json", *reports)
+    outcome = cli(*urls, "--timeout", 1.5, "--format", "json", *reports)
     assert [clip["findings"][0]["id"] for clip in outcome.json["clips"]] == [
         "not-found",
         "unreadable",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -23,6 +24,7 @@ _ASCII = str.maketrans(
     dict(zip(_BLOCKS, "_.:-=+*#", strict=True))
     | {"✓": "+", "✗": "x", "·": "-", "×": "x", "–": "-", "δ": "d", "Δ": "D", "±": "+-", "■": "#"}
 )
+_UNIT_SPACE = re.compile(r"(?<=\d) (?=(s|ms|px|fps)\b)")
 _WIDEST = 100
 
 
@@ -50,7 +52,9 @@ class Page:
         text, room = self._fit(text), max(20, self.width - indent)
         parts = [text]
         if len(text) > room:
-            parts = textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
+            glued = _UNIT_SPACE.sub("\0", text)  # `_fit` has left no zero in the text
+            folded = textwrap.wrap(glued, room, break_long_words=False, break_on_hyphens=False)
+            parts = [part.replace("\0", " ") for part in folded]
         for part in parts:
             self.line(*lead, (part, style))
             lead = (" " * indent,)
