@@ -53,6 +53,23 @@ def test_refused(data, finding):
     assert (result.verdict, ids(result)) == ("error", [finding])
 
 
+@pytest.mark.parametrize("empty", [b"tfhd", b"tfdt", b"trun"])
+def test_empty_fragment_atom_is_not_passed_over(empty):
+    parts = {
+        b"tfhd": full(b"tfhd", words(1, 10, 1), flags=0x18),
+        b"tfdt": full(b"tfdt", words(120)),
+        b"trun": full(b"trun", words(2)),
+    }
+
+    def hybrid():
+        moof = atom(b"moof", atom(b"traf", *parts.values()))
+        return audit_bytes(movie(Track(TEN, in_moov=12)) + moof + atom(b"mdat", bytes(2)))
+
+    assert (hybrid().verdict, hybrid().frames) == ("pass", 14)
+    parts[empty] = atom(empty)
+    assert ids(hybrid()) == ["malformed"]
+
+
 def test_errors_name_the_atom_and_its_offset():
     data = lying(stts=table(b"stts", [(11, 10)]))
     where = f"moov/trak/mdia/minf/stbl/stts at byte {data.index(b'stts') - 4}"

@@ -75,6 +75,10 @@ class FragmentIndex:
             atoms += [traf, *(parts or ())]
             if parts is None:
                 continue
+            for part in parts:
+                # Each has flags and one more word, which are read before anything is checked.
+                if part.kind in (b"tfhd", b"tfdt", b"trun") and part.end - part.body < 8:
+                    raise MalformedError(f"{part.where} is too short for its fields")
             spans = [(a.kind, (a.body - moof.start, a.end - moof.start)) for a in parts]
             places = dict(spans)
             if b"tfhd" not in places:
