@@ -78,6 +78,11 @@ def make_folder(path: str) -> None:
         raise OutputError(f"cannot make the folder {path}: {error.strerror}") from error
 
 
+def reaches_terminal(path: str | None) -> bool:
+    """Whether what `open_output(path)` writes is shown on the user's terminal."""
+    return (path is None or _is_standard_output(path)) and sys.stdout.isatty()
+
+
 def utf8(text: str) -> bytes:
     """A file name that was not UTF-8 gets its own bytes back."""
     return text.encode(errors="surrogateescape")

@@ -147,6 +147,13 @@ def test_manifest_paths_load(cli, name):
     assert path[0] not in "=@"
 
 
+@pytest.mark.parametrize("output", [[], ["-o", "-"], ["-o", "/dev/stdout"]])
+def test_rows_on_a_terminal_hold_no_escape_byte(cli, monkeypatch, output):
+    write_clip("a\x1b.mov", TICKS)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    assert rows_of(cli("windows", ".", "--window", 3, *output).out)[0]["path"] == r"a\x1b.mov"
+
+
 def test_ends_quietly_in_head(tmp_path):
     clip = write_clip(tmp_path / "long.mov", np.arange(100_000) * 10)
     with subprocess.Popen(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -16,7 +15,7 @@ from ..discovery import require_distinct_paths
 from ..errors import ClipError, SettingError
 from ..faults import counted
 from ..manifest import Selection, require_trust
-from ..output import ClosedPipeError, open_output, utf8
+from ..output import ClosedPipeError, open_output, reaches_terminal, utf8
 from ..report.phrases import NO_CLIPS
 from ..results import AuditResult
 from ..safe_text import printable
@@ -62,8 +61,9 @@ class Supply:
 
     def shown(self, output: str | None) -> Iterator[Examined]:
         """With a progress bar, unless the rows themselves are going to the terminal."""
-        has_bar = output is not None or not sys.stdout.isatty()
-        return with_progress(self, len(self._job.inputs)) if has_bar else iter(self)
+        return (
+            iter(self) if reaches_terminal(output) else with_progress(self, len(self._job.inputs))
+        )
 
 
 def make_selection(
@@ -86,7 +86,7 @@ def row_style(style: str | None, output: str | None) -> str:
 def shown_path(examined: Examined, output: str | None) -> str:
     """The exact path for a file or a pipe, so that it loads; an inert one for a terminal."""
     path = examined.clip.path or ""
-    return printable(path) if output is None and sys.stdout.isatty() else path
+    return printable(path) if reaches_terminal(output) else path
 
 
 def write_rows(output: str | None, header: str, chunks: Iterable[str], supply: Supply) -> bool:
