@@ -43,9 +43,17 @@ class Examined:
     clip: Clip
     policy: Policy
     spacing: Spacing
-    trusted: bool
     source_findings: tuple[Finding, ...]
     motion: Motion | None
+
+    @property
+    def objection(self) -> Finding | None:
+        """The first reason not to trust the source."""
+        return next((f for f in self.source_findings if f.severity != "note"), None)
+
+    @property
+    def trusted(self) -> bool:
+        return self.objection is None
 
     @property
     def capture_fps(self) -> float | None:
@@ -107,8 +115,7 @@ def examine(
 
         motion = inspect_motion(source, clip, spacing)
     findings = tuple(_source_findings(clip, policy, motion))
-    trusted = all(finding.severity == "note" for finding in findings)
-    return Examined(clip, policy, spacing, trusted, findings, motion)
+    return Examined(clip, policy, spacing, findings, motion)
 
 
 def usable_windows(examined: Examined, size: int) -> tuple[Floats, Bools]:
@@ -261,7 +268,7 @@ def _source_findings(clip: Clip, policy: Policy, motion: Motion | None) -> Itera
     doubt = None
     if source.software_encoder:
         doubt = "re-encoded", f"encoded by {source.software_encoder}"
-    elif source.software_muxer and not source.camera_trace:
+    elif source.may_be_re_encoded:
         doubt = "no-camera-trace", f"written by {source.software_muxer}, with no trace of a camera"
     elif source.software_muxer:
         message = f"a stream copy by {source.software_muxer}; the camera's trace is intact"

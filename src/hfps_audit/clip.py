@@ -33,6 +33,10 @@ class Source:
     software_muxer: str | None = None
     camera_trace: str | None = None
 
+    @property
+    def may_be_re_encoded(self) -> bool:
+        return bool(self.software_encoder or (self.software_muxer and not self.camera_trace))
+
 
 @dataclass(frozen=True, eq=False)
 class Clip:

@@ -42,12 +42,6 @@ def weigh_evidence(examined: Examined) -> tuple[Evidence, ...]:
     return tuple(Evidence(name, hypothesis, *line) for name, hypothesis, line in lines)
 
 
-def _may_be_re_encoded(examined: Examined) -> bool:
-    """Unlike trust, this cannot be granted."""
-    source = examined.clip.source
-    return bool(source.software_encoder or (source.software_muxer and not source.camera_trace))
-
-
 def _frames_due(examined: Examined) -> _Line:
     spacing, present = examined.spacing, examined.clip.frames
     if not spacing.slot_ticks:
@@ -59,7 +53,7 @@ def _frames_due(examined: Examined) -> _Line:
         return "cannot tell", f"{text}, but rounding looks the same on this clock", figures
     if spacing.missing_frames:
         return "supported" if due > present else "cannot tell", text, figures
-    if _may_be_re_encoded(examined):
+    if examined.clip.source.may_be_re_encoded:
         return "cannot tell", f"{text}, but a re-encode fills gaps with copies", figures
     return "excluded", text, figures
 
@@ -87,7 +81,7 @@ def _second_clock(examined: Examined) -> _Line:
 
 def _by_sizes(examined: Examined, text: str, figures: dict[str, float | None]) -> _Line:
     """Sizes that show no copies exclude them only in a camera's own inter-frame stream."""
-    if _may_be_re_encoded(examined):
+    if examined.clip.source.may_be_re_encoded:
         return "cannot tell", f"{text}; sizes cannot exclude padding in a re-encode", figures
     if examined.clip.source.codec in _INTRA_CODECS:
         return "cannot tell", f"{text}; in this codec a copy is no smaller", figures

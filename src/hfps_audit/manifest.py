@@ -124,9 +124,8 @@ def timestamps(source: Location | Clip, **settings: Unpack[SourceSettings]) -> T
 
 
 def require_trust(examined: Examined) -> Examined:
-    if not examined.trusted:
-        problem = next(f for f in examined.source_findings if f.severity != "note")
-        raise UntrustedError(problem.message, problem.id)
+    if objection := examined.objection:
+        raise UntrustedError(objection.message, objection.id)
     return examined
 
 

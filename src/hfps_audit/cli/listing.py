@@ -8,16 +8,15 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 
-from ..advice import advice_for
 from ..audit import Examined, cautions, examine
 from ..batch import map_clips
 from ..discovery import require_distinct_paths
-from ..errors import ClipError, SettingError
+from ..errors import SettingError
 from ..faults import counted
-from ..manifest import Selection, require_trust
+from ..manifest import Selection
 from ..output import ClosedPipeError, open_output, reaches_terminal, utf8
-from ..report.phrases import NO_CLIPS
-from ..results import AuditResult
+from ..report.phrases import NO_CLIPS, problem_text
+from ..results import AuditResult, Finding
 from ..safe_text import printable
 from . import EXIT_CODES, tell
 from .job import Job
@@ -40,24 +39,21 @@ class Supply:
             tell(NO_CLIPS)
         for outcome in map_clips(partial(examine, policy=self._job.setup.policy), inputs):
             if isinstance(outcome, AuditResult):
-                finding = outcome.findings[0]
-                self.leave_out(outcome.path, ClipError(finding.message, finding.id))
+                self._leave_out(outcome.path, outcome.findings[0])
                 continue
             self.clips_read += 1
-            try:
-                examined = require_trust(outcome) if self._needs_trust else outcome
-            except ClipError as error:
-                self.leave_out(outcome.clip.path, error, "unverified")
-            else:
-                for finding in cautions(examined):
-                    tell(f"caution, {examined.clip.path}: {finding.message}")
-                yield examined
+            if self._needs_trust and outcome.objection:
+                self._leave_out(outcome.clip.path, outcome.objection)
+                continue
+            for finding in cautions(outcome):
+                tell(f"caution, {outcome.clip.path}: {finding.message}")
+            yield outcome
         if self._job.other_videos:
             tell(f"{counted(self._job.other_videos, 'video')} in other containers not read")
 
-    def leave_out(self, path: str | None, error: ClipError, verdict: str = "error") -> None:
-        self.exit_code = max(self.exit_code, EXIT_CODES[verdict])
-        tell(f"left out {path}: {error}. {advice_for(error.finding_id)}")
+    def _leave_out(self, path: str | None, finding: Finding) -> None:
+        self.exit_code = max(self.exit_code, EXIT_CODES[finding.severity])
+        tell(f"left out {path}: {problem_text(finding)}")
 
     def shown(self, output: str | None) -> Iterator[Examined]:
         """With a progress bar, unless the rows themselves are going to the terminal."""

@@ -34,11 +34,10 @@ def decode_frames(source: Location, clip: Clip) -> _Pictures:
                 decoder.close()
                 pictures = decoder.enter_context(closing(_media_pictures(source, clip)))
             shift = start_ticks - clip.ticks.item(numbers[0])
-            hidden_before = start_ticks
             for number in numbers:
                 reached_ticks = clip.ticks.item(number) + shift
                 for ticks, picture in pictures:
-                    if number > numbers[0] or ticks >= hidden_before:
+                    if number > numbers[0] or ticks >= start_ticks:  # earlier ones are hidden
                         yield number, _checked(picture, number, ticks, reached_ticks)
                         break
                 else:
