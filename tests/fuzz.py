@@ -87,9 +87,9 @@ def mutate(data, generator):
 
 def exercise(data):
     import hfps_audit
-    from hfps_audit.mp4.reader import Reader
-    from hfps_audit.mp4.tree import list_atoms
-    from hfps_audit.report.json_report import clip_record
+    from hfps_audit.audit.record import clip_record
+    from hfps_audit.inputs.mp4.reader import Reader
+    from hfps_audit.inputs.mp4.tree import list_atoms
 
     with warnings.catch_warnings(action="error", category=RuntimeWarning):
         result = hfps_audit.audit(io.BytesIO(data), window=[3, 8], allow_even=True, stride=2)

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from .discovery import CLIP_SUFFIXES, OTHER_VIDEO_SUFFIXES
-from .errors import OutputError, SettingError
+from .inputs.discovery import CLIP_SUFFIXES, OTHER_VIDEO_SUFFIXES
+from .model.errors import OutputError, SettingError
 
 PARTIAL_PATTERN = ".hfps-audit-*.part"
 

@@ -124,7 +124,7 @@ def test_imports_only_what_it_uses(arguments, unwanted):
 
 
 def test_missing_extra_is_one_line(cli, monkeypatch):
-    monkeypatch.setattr("hfps_audit.errors.find_spec", lambda _: None)
+    monkeypatch.setattr("hfps_audit.model.errors.find_spec", lambda _: None)
     for arguments, extra in (
         ([HELD, "--decode"], "video"),
         ([HELD, "--report", "a.html"], "plot"),

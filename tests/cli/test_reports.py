@@ -14,7 +14,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from fixtures.movie import camera_tags
-from hfps_audit.advice import FINDINGS
+from hfps_audit.model.findings import FINDINGS
 from tests.support import COMMAND, HELD, PADDED, ROOT, UNIFORM, rows_of, validate_report, write_clip
 
 EVERYTHING = [

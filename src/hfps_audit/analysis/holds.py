@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Bools, Ints, true_runs
+from ..model.arrays import Bools, Ints, true_runs
 from .lines import sharpest_bend
 from .rhythm import MOST_INTERVALS, NULL_DRAWS, find_rhythm
 from .slots import Counts, as_counts, histogram

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Floats, Ints
+from ..model.arrays import Floats, Ints
 
 _ROUNDING_BAND = 0.55  # clock steps each side of a line; rounding alone needs 0.5
 _ROUNDING_RESIDUAL = 1.1  # clock steps; past this no line fits in that band

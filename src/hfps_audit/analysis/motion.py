@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Bools, Floats, Ints, prefix_sums
+from ..model.arrays import Bools, Floats, Ints, prefix_sums
 from .uniformity import Spacing
 
 _CLEAR_CHANGE = 3.0  # grey levels; compression noise alone stays below this

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..model.arrays import Bools, Floats
 
 NULL_DRAWS = 2000
 MOST_INTERVALS = 2048

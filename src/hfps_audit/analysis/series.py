@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..model.arrays import Floats
 from .uniformity import Spacing, timing_errors
 
 _BINS = 400

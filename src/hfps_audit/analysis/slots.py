@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Ints, true_runs
+from ..model.arrays import Ints, true_runs
 
 Counts = tuple[tuple[int, int], ...]  # values in rising order, and how often each occurs
 

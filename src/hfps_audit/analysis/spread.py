@@ -7,7 +7,7 @@ from math import sqrt
 
 import numpy as np
 
-from ..arrays import Floats
+from ..model.arrays import Floats
 
 
 @dataclass(frozen=True)

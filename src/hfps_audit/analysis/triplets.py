@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import NO_INDICES, Floats, Ints
+from ..model.arrays import NO_INDICES, Floats, Ints
 from .uniformity import Spacing, avoids
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import NO_INDICES, Bools, Floats, Ints
+from ..model.arrays import NO_INDICES, Bools, Floats, Ints
 from .lines import drift_explains, residuals, rounding_explains
 from .slots import SLOT_RATIO, Counts, brief_histogram, clock_step, histogram, nominal_interval
 

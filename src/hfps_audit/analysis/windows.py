@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, prefix_sums, ranges, true_runs
+from ..model.arrays import Bools, Floats, Ints, prefix_sums, ranges, true_runs
 from .uniformity import Spacing, avoids, fault_free_runs
 
 _EXACT_SEARCH_WINDOWS = 2_000_000

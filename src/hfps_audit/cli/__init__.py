@@ -43,7 +43,7 @@ def run(arguments: list[str]) -> int:
 
 def tell(message: str) -> None:
     """A diagnostic, on standard error."""
-    from ..safe_text import printable
+    from ..model.safe_text import printable
 
     with suppress(OSError):
         print(printable(message), file=sys.stderr)
@@ -52,7 +52,7 @@ def tell(message: str) -> None:
 def _dispatch(arguments: list[str]) -> int:
     import click
 
-    from ..errors import Error, SettingError
+    from ..model.errors import Error, SettingError
 
     name, program = "check", "hfps-audit"
     if arguments and arguments[0] in COMMANDS:

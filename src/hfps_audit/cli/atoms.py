@@ -20,11 +20,11 @@ def command(clip: str) -> int:
 
     A damaged file is shown as far as it can be read, and exits with 3.
     """
-    from ..errors import ClipError
-    from ..mp4.tree import list_atoms
+    from ..inputs.mp4.tree import list_atoms
+    from ..inputs.storage import display_name, open_reader
+    from ..model.errors import ClipError
     from ..output import ClosedPipeError, open_output
     from ..report.atom_text import atom_lines
-    from ..storage import display_name, open_reader
 
     width, damage = shutil.get_terminal_size().columns, None
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..config import Setup, read_file_list, resolve_settings
-from ..discovery import Input, discover
-from ..errors import SettingError
+from ..inputs.config import Setup, read_file_list, resolve_settings
+from ..inputs.discovery import Input, discover
+from ..model.errors import SettingError
 from ..output import check_destination
 
 

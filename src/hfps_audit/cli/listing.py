@@ -8,16 +8,16 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 
-from ..audit import Examined, cautions, examine
-from ..batch import map_clips
-from ..discovery import require_distinct_paths
-from ..errors import SettingError
-from ..faults import counted
-from ..manifest import Selection
+from ..audit.batch import map_clips
+from ..audit.faults import counted
+from ..audit.judge import Examined, cautions, examine
+from ..audit.usable import Selection
+from ..inputs.discovery import require_distinct_paths
+from ..model.errors import SettingError
+from ..model.results import AuditResult, Finding
+from ..model.safe_text import printable
 from ..output import ClosedPipeError, open_output, reaches_terminal, utf8
 from ..report.phrases import NO_CLIPS, problem_text
-from ..results import AuditResult, Finding
-from ..safe_text import printable
 from . import EXIT_CODES, tell
 from .job import Job
 from .progress import with_progress

@@ -36,7 +36,7 @@ def _split_numbers(
 
 def _export_timeout(_: click.Context, __: click.Parameter, seconds: float | None) -> None:
     if seconds is not None:
-        from ..policy import number
+        from ..model.policy import number
 
         os.environ["HFPS_AUDIT_TIMEOUT"] = str(number("timeout", seconds))
 

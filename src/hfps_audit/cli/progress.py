@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
-from ..safe_text import printable
+from ..model.safe_text import printable
 
 T = TypeVar("T")
 _QUIET_SECONDS, _REDRAW_SECONDS = 0.3, 0.1

@@ -8,21 +8,21 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ..audit import audit_source
-from ..batch import map_clips
-from ..errors import SettingError, require_extra
-from ..extraction import count_images
+from ..audit.batch import map_clips
+from ..audit.extraction import count_images
+from ..audit.judge import audit_source
+from ..audit.summary import Run, summarise
+from ..model.errors import SettingError, require_extra
 from ..output import ClosedPipeError, make_folder, write_output
-from ..summary import Run, summarise
 from . import tell
 from .job import prepare
 from .progress import with_progress
 
 if TYPE_CHECKING:
-    from ..explanation import Explanation
+    from ..audit.explanation import Explanation
 
 _RENDERERS = {
-    "json": ("json_report", "render_json"),
+    "json": ("..audit.record", "render_json"),
     "csv": ("csv_report", "render_csv"),
     "xml": ("junit", "render_junit"),
     "md": ("markdown", "render_markdown"),
@@ -53,7 +53,7 @@ def audit_and_report(
 
     explained: list[Explanation] = []
     if explaining:
-        from ..explanation import explain_clips
+        from ..audit.explanation import explain_clips
 
         explained = list(
             with_progress(explain_clips(inputs, policy, jobs, has_figures), len(inputs))
@@ -63,7 +63,7 @@ def audit_and_report(
         audit_one = partial(audit_source, policy=policy, images=images)
         results = list(with_progress(map_clips(audit_one, inputs, jobs), len(inputs)))
         if has_figures:
-            from ..explanation import explain_worst
+            from ..audit.explanation import explain_worst
 
             explained = explain_worst(inputs, results, policy)
     run = summarise(results, job.setup, job.other_videos)
@@ -125,4 +125,8 @@ def _render(run: Run, style: str, explained: list[Explanation] | None) -> str:
 
         return render_explain_json(run, explained)
     module, function = _RENDERERS[style]
-    return str(getattr(import_module(f"..report.{module}", __package__), function)(run))
+    return str(
+        getattr(
+            import_module(module if "." in module else f"..report.{module}", __package__), function
+        )(run)
+    )

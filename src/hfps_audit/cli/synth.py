@@ -63,11 +63,11 @@ def command(
     **settings: Any,
 ) -> int:
     """Make blurred images with their sharp left, middle and right frames, from usable windows."""
-    from ..discovery import Collection
+    from ..dataset.synth import Recipe, build_dataset
+    from ..inputs.discovery import Collection
     from ..output import ClosedPipeError, write_output
     from ..report.phrases import NO_CLIPS, figure, problem_text
     from ..report.terminal import Page
-    from ..synthesis import Recipe, build_dataset
     from .job import prepare
     from .listing import make_selection
     from .progress import progress_bar

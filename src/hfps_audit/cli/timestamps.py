@@ -28,8 +28,8 @@ def command(
 
     The format "seconds" is one time a line, and "mkv" is Matroska timestamps v2.
     """
-    from ..errors import SettingError
-    from ..manifest import Timestamps, list_timestamps
+    from ..audit.usable import Timestamps, list_timestamps
+    from ..model.errors import SettingError
     from ..report.rows import csv_header, render_rows, render_times
     from .job import prepare
     from .listing import Supply, row_style, write_rows

@@ -31,12 +31,12 @@ def command(
 ) -> int:
     """List interpolation triplets with t_true, the real time of the middle frame from 0 to 1."""
     from ..analysis.spread import Tally
-    from ..errors import SettingError
-    from ..manifest import Triplets, select_triplets
+    from ..audit.usable import Triplets, select_triplets
+    from ..model.errors import SettingError
+    from ..model.results import TripletStats
     from ..report.clip_text import write_triplets
     from ..report.rows import csv_header, render_rows
     from ..report.terminal import Page
-    from ..results import TripletStats
     from .job import prepare
     from .listing import Supply, row_style, shown_path, write_rows
 

@@ -42,10 +42,10 @@ def command(
 
     By default they are disjoint, packed from the start of each clip.
     """
-    from ..errors import SettingError
-    from ..faults import counted, percent
-    from ..manifest import Runs, Windows, select_runs, select_windows
-    from ..policy import require_odd_windows
+    from ..audit.faults import counted, percent
+    from ..audit.usable import Runs, Windows, select_runs, select_windows
+    from ..model.errors import SettingError
+    from ..model.policy import require_odd_windows
     from ..report.rows import csv_header, render_rows
     from .job import prepare
     from .listing import Supply, make_selection, row_style, shown_path, write_rows

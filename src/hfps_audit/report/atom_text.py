@@ -6,10 +6,10 @@ import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..safe_text import printable
+from ..model.safe_text import printable
 
 if TYPE_CHECKING:
-    from ..mp4.tree import Node
+    from ..inputs.mp4.tree import Node
 
 
 def atom_lines(node: Node, file_size: int, width: int) -> Iterator[str]:

@@ -6,9 +6,9 @@ import csv
 import io
 from typing import Any
 
-from ..safe_text import inert_cell, inert_path
-from ..summary import Run
-from .json_report import Record, clip_record
+from ..audit.record import Record, clip_record
+from ..audit.summary import Run
+from ..model.safe_text import inert_cell, inert_path
 from .phrases import policy_text
 
 _COLUMNS = {

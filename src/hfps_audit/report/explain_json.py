@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..analysis.holds import pool
-from ..explanation import Explanation
-from ..summary import Run
-from .json_report import Record, clip_record, render_json, window_record
+from ..audit.explanation import Explanation
+from ..audit.record import Record, clip_record, render_json, window_record
+from ..audit.summary import Run
 
 
 def render_explain_json(run: Run, explained: list[Explanation]) -> str:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ..analysis.holds import Holds, Pooled, pool
 from ..analysis.slots import Counts
-from ..explanation import Explanation
-from ..faults import counted, percent
-from ..summary import Run
+from ..audit.explanation import Explanation
+from ..audit.faults import counted, percent
+from ..audit.summary import Run
 from .clip_text import write_heading
 from .phrases import figure, policy_text, problem_text, yield_text
 from .terminal import Page, sparkline

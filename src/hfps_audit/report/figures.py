@@ -12,10 +12,10 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..explanation import MOST_FIGURES, Explanation, worst_clips
+from ..audit.explanation import MOST_FIGURES, Explanation, worst_clips
+from ..audit.summary import Run
+from ..model.safe_text import file_stem
 from ..output import write_output
-from ..safe_text import file_stem
-from ..summary import Run
 from . import panels
 
 Charts = dict[str, Callable[[Axes], None]]  # by description

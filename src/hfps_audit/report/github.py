@@ -1,7 +1,7 @@
 """GitHub Actions workflow commands: one annotation for each clip that does not pass."""
 
-from ..safe_text import printable
-from ..summary import Run
+from ..audit.summary import Run
+from ..model.safe_text import printable
 from .phrases import policy_text, problem_text, tally_text
 
 

@@ -8,11 +8,11 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from .. import __version__
-from ..explanation import Explanation
-from ..faults import percent
-from ..results import VERDICTS
-from ..safe_text import printable
-from ..summary import Run
+from ..audit.explanation import Explanation
+from ..audit.faults import percent
+from ..audit.summary import Run
+from ..model.results import VERDICTS
+from ..model.safe_text import printable
 from .figures import Charts, clip_charts, featured, overview_charts, render_charts
 from .phrases import class_table, figure, policy_text, tally_text
 

@@ -2,8 +2,8 @@
 
 from xml.etree import ElementTree
 
-from ..safe_text import printable
-from ..summary import Run
+from ..audit.summary import Run
+from ..model.safe_text import printable
 from .phrases import NO_CLIPS, policy_text, problem_text
 
 

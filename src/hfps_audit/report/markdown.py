@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from ..results import VERDICTS
-from ..safe_text import printable
-from ..summary import Run
+from ..audit.summary import Run
+from ..model.results import VERDICTS
+from ..model.safe_text import printable
 from .phrases import class_table, policy_text, rate_text, tally_text
 
 _MOST_ROWS = 500  # GitHub drops a summary of over 1 MiB

@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from ..analysis.holds import Holds
 from ..analysis.series import Series
-from ..results import Timing, WindowStats
-from ..summary import Run
+from ..audit.summary import Run
+from ..model.results import Timing, WindowStats
 
 BLUE, RED, GREY = "#2166ac", "#c0392b", "#8a8a8a"
 _GROUPS = (("uniform", True, BLUE), ("not uniform", False, RED))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..advice import advice_for
-from ..config import Setup
-from ..faults import counted, percent
-from ..results import AuditResult, Finding
-from ..summary import Run
+from ..audit.faults import counted, percent
+from ..audit.summary import Run
+from ..inputs.config import Setup
+from ..model.findings import advice_for
+from ..model.results import AuditResult, Finding
 
 NO_CLIPS = "no clip was found (looked for .mov, .mp4, .m4v, .3gp and .3g2 files)"
 

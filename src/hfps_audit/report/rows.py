@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
-from ..safe_text import inert_path
+from ..model.arrays import Floats
+from ..model.safe_text import inert_path
 
 FRAME_COLUMNS = frozenset({"frame", "first", "label", "last", "left", "middle", "right"})
 _ROWS_AT_ONCE = 8192

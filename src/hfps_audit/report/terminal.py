@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from ..safe_text import printable, shell_word
+from ..model.safe_text import printable, shell_word
 
 Piece = str | tuple[str, str]  # text, or text and a rich style
 

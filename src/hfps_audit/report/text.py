@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..advice import advice_for
-from ..faults import percent
-from ..results import VERDICTS, AuditResult
-from ..safe_text import printable
-from ..summary import Run
+from ..audit.faults import percent
+from ..audit.summary import Run
+from ..model.findings import advice_for
+from ..model.results import VERDICTS, AuditResult
+from ..model.safe_text import printable
 from .clip_text import write_clip
 from .phrases import class_table, policy_text, rate_text, tally_text
 from .terminal import STYLES, Page

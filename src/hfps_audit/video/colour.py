@@ -14,7 +14,7 @@ from av.sidedata.sidedata import Type
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
-from ..errors import UnsupportedError
+from ..model.errors import UnsupportedError
 
 Image = NDArray[Any]
 Curve = Callable[[Image], Image]

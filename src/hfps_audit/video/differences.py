@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from ..analysis.motion import Changes, Motion, assess_motion
 from ..analysis.uniformity import Spacing
-from ..clip import Clip
-from ..storage import Location
+from ..inputs.storage import Location
+from ..model.clip import Clip
 from .frames import decode_frames
 
 _LONGEST_SIDE = 640

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ..analysis.uniformity import Spacing
-from ..clip import Clip
+from ..model.clip import Clip
 from .colour import Image
 from .frames import decode_frames
 

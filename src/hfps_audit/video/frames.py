@@ -9,10 +9,10 @@ from typing import Any, cast
 
 import av
 
-from ..clip import Clip
-from ..errors import ClipError
-from ..storage import Location, open_binary
-from ..urls import is_url
+from ..inputs.storage import Location, open_binary
+from ..model.clip import Clip
+from ..model.errors import ClipError
+from ..model.urls import is_url
 
 _REMOTE_BUFFER_BYTES = 4 << 20
 # Before 19, which needs a newer Python than 3.11, PyAV refuses tags that are not UTF-8.

@@ -1,0 +1,87 @@
+"""Keeps the user's extracted images in step with the audit's frame numbers."""
+
+from __future__ import annotations
+
+import os
+
+from ..analysis.uniformity import Spacing
+from ..model.clip import Clip
+from ..model.errors import SettingError
+from ..model.safe_text import file_stem
+from ..model.urls import is_url
+
+_IMAGE_SUFFIXES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".exr",
+    ".ppm",
+    ".pgm",
+    ".dpx",
+    ".avif",
+)
+_COMMON_FPS = (23.976, 24, 25, 29.97, 30, 50, 59.94, 60, 100, 120, 240)
+_MOST_SELECTED_STRETCHES = 64
+
+
+def extract_command(clip: Clip) -> tuple[str, ...] | None:
+    """The ffmpeg call that writes frame i to file i, or None where there is no such call."""
+    if clip.path is None or clip.stretch_positions is None:
+        return None
+    before: tuple[str, ...] = ()
+    select: tuple[str, ...] = ()
+    if clip.ffmpeg_misreads_edits:
+        before = ("-ignore_editlist", "1")
+        if clip.frames != clip.stored_frames or len(clip.cuts):
+            stretches = clip.stretches()
+            firsts = clip.stretch_positions.tolist()
+            lasts = [at + len(frames) - 1 for at, frames in zip(firsts, stretches, strict=True)]
+            goes_back = any(at <= last for at, last in zip(firsts[1:], lasts, strict=False))
+            if goes_back or len(firsts) > _MOST_SELECTED_STRETCHES:
+                return None
+            terms = (f"between(n,{at},{last})" for at, last in zip(firsts, lasts, strict=True))
+            select = ("-vf", f"select='{'+'.join(terms)}'")
+
+    path = clip.path
+    # ffmpeg would read "a:b.mov" as a protocol, and "-" as standard input.
+    if not is_url(path) and not os.path.isabs(path) and (":" in path or path.startswith("-")):
+        path = f"./{path}"
+    pattern = f"frames/{file_stem(path)}/%0{max(6, len(str(clip.frames)))}d.png"
+    return (
+        *("ffmpeg", *before, "-i", path, "-map", f"0:i:{clip.track_id}", *select),
+        *("-fps_mode", "passthrough", "-start_number", "0", pattern),
+    )
+
+
+def count_images(folder: str | os.PathLike[str]) -> int:
+    try:
+        names = os.listdir(folder)
+    except OSError as error:
+        raise SettingError(f"cannot list {os.fspath(folder)}: {error.strerror}") from error
+    return sum(name.lower().endswith(_IMAGE_SUFFIXES) and name[0] != "." for name in names)
+
+
+def likely_cause(images: int, clip: Clip, spacing: Spacing) -> str:
+    """Why an extractor would write `images` files for this clip."""
+    seconds = (clip.ticks.item(-1) + spacing.slot_ticks) / clip.timescale
+
+    def matches(fps: float) -> bool:
+        return abs(images - seconds * fps) <= 2 + 0.002 * images
+
+    if not images:
+        return "the folder itself holds no image files"
+    if images == clip.stored_frames:
+        return "the extractor ignored the edit list and wrote every stored frame"
+    if images > clip.frames and matches(spacing.nominal_fps or 0):
+        return "the extractor filled in copies to keep a constant rate, as ffmpeg does by default"
+    if images == clip.frames - 1:
+        return "one is missing; `-fps_mode vfr` can drop a frame, and so can a late start"
+    if matches(fps := min(_COMMON_FPS, key=lambda fps: abs(images - seconds * fps))):
+        return f"the extractor resampled to about {fps:.0f} fps (`-r` or `-vf fps`)"
+    if images > clip.frames:
+        return "files are left over from another run, or the extractor resampled"
+    return "the extraction stopped early, or the extractor resampled"

@@ -1,0 +1,74 @@
+"""Puts a clip's timing faults into words that say where they are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..analysis.lines import sharpest_bend
+from ..analysis.uniformity import Spacing
+from ..model.clip import Note
+
+
+def describe_faults(spacing: Spacing) -> Iterator[Note]:
+    """Everything that keeps the clip from being uniform."""
+    total = spacing.interval_count
+    if held := len(spacing.held):
+        yield (
+            "held-intervals",
+            f"{held:,} of {total:,} intervals held ({percent(spacing.held_fraction)}), "
+            f"the first after {_place(spacing, spacing.held[0])}; "
+            f"{counted(spacing.missing_frames, 'frame')} missing",
+        )
+    if len(spacing.short):
+        is_repeat = spacing.ticks[spacing.short + 1] == spacing.ticks[spacing.short]
+        for finding_id, where, what in (
+            ("short-intervals", spacing.short[~is_repeat], "short interval"),
+            ("repeated-timestamps", spacing.short[is_repeat], "repeated timestamp"),
+        ):
+            if len(where):
+                place = _place(spacing, where[0])
+                yield finding_id, f"{counted(len(where), what)}, the first after {place}"
+    if len(spacing.cuts):
+        yield (
+            "cut",
+            f"{counted(len(spacing.cuts), 'cut')} in the edit list, "
+            f"the first after {_place(spacing, spacing.cuts[0])}",
+        )
+    if not len(spacing.faults) and spacing.timing_class != "uniform":
+        degree = "slightly uneven" if spacing.timing_class == "borderline" else "uneven"
+        yield (
+            "uneven-timing",
+            f"no frame is missing, but the spacing is {degree}, "
+            f"most of all near {_place(spacing, sharpest_bend(spacing.ticks))}",
+        )
+
+
+def describe_context(spacing: Spacing, clean_range: tuple[int, int] | None) -> Iterator[Note]:
+    """What helps to read the timing figures, without counting for or against the clip."""
+    if clean_range:
+        first, last = clean_range
+        yield "trouble-at-ends", f"all the trouble is at an end: frames {first} to {last} are clean"
+    if spacing.is_ambiguous:
+        yield (
+            "coarse-clock",
+            "at under 2 ticks a frame, the clock is too coarse to tell rounding from a lost frame",
+        )
+    if spacing.explained_by == "rounding":
+        yield "rounding", "rounding to whole ticks explains the residual"
+    elif spacing.explained_by == "drift":
+        yield "drift", "slow clock drift explains the residual: every 512 frames are uniform"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """A share that is not quite none or all never rounds to either."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace(".0%", "%")
+
+
+def _place(spacing: Spacing, frame: int) -> str:
+    return f"frame {frame} ({spacing.ticks.item(frame) / spacing.timescale:.2f} s)"

@@ -1,0 +1,89 @@
+"""The JSON report. Its shape is spelled out here and in `schema.json`, apart from our classes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .. import __version__
+from ..model.findings import advice_for
+from ..model.results import AuditResult, Timing, WindowStats
+from ..model.safe_text import shell_line
+from .summary import Run
+
+SCHEMA_VERSION = 1
+Record = dict[str, Any]
+
+_encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+
+
+def render_json(run: Run, clips: Iterable[Record] | None = None, **extra: Any) -> str:
+    """One line for each clip, so that large reports stay quick to write, diff and grep."""
+    head = {
+        "schema": SCHEMA_VERSION,
+        "version": __version__,
+        "verdict": run.verdict,
+        "policy": policy_record(run),
+        "summary": _summary(run),
+        **extra,
+    }
+    lines = "".join(f" {_encode(key)}: {_encode(value)},\n" for key, value in head.items())
+    records = ",\n  ".join(map(_encode, map(clip_record, run.results) if clips is None else clips))
+    return f'{{\n{lines} "clips": [\n  {records}\n ]\n}}\n'
+
+
+def policy_record(run: Run) -> Record:
+    return {**vars(run.setup.policy), "exclude": run.setup.exclude, "origins": run.setup.origins}
+
+
+def clip_record(result: AuditResult) -> Record:
+    command = result.extract_command
+    return {
+        "path": result.path,
+        "verdict": result.verdict,
+        "findings": [{**vars(f), "advice": advice_for(f.id)} for f in result.findings],
+        "track_id": result.track_id,
+        "timescale": result.timescale,
+        "frames": result.frames,
+        "stored_frames": result.stored_frames,
+        "span_ticks": result.span_ticks,
+        "span_seconds": result.span_seconds,
+        "nominal_fps": result.nominal_fps,
+        "effective_fps": result.effective_fps,
+        "capture_fps": result.capture_fps,
+        "source": result.source and {"trusted": result.trusted, **vars(result.source)},
+        "timing": result.timing and _timing(result.timing),
+        "windows": [window_record(window) for window in result.windows],
+        "longest_window": result.longest_window,
+        "triplets": [{**vars(t), "error": t.error and vars(t.error)} for t in result.triplets],
+        "motion": result.motion and vars(result.motion),
+        "extract_command": command and shell_line(command),
+    }
+
+
+def window_record(window: WindowStats) -> Record:
+    predicted = window.predicted and window.predicted._asdict()
+    return {**vars(window), "delta": window.delta and vars(window.delta), "predicted": predicted}
+
+
+def _timing(timing: Timing) -> Record:
+    record = {"class": timing.timing_class, **vars(timing)}
+    del record["timing_class"], record["held_share_over_time"], record["durations"]
+    return record
+
+
+def _summary(run: Run) -> Record:
+    return {
+        "clips": len(run.results),
+        "verdicts": run.verdicts,
+        "other_videos": run.other_videos,
+        "classes": {
+            name: {**totals._asdict(), "windows": _yields(totals.windows)}
+            for name, totals in run.classes.items()
+        },
+    }
+
+
+def _yields(windows: Mapping[int, tuple[int, int]]) -> list[Record]:
+    return [{"size": n, "usable": usable, "count": count} for n, (usable, count) in windows.items()]

@@ -1,0 +1,1 @@
+"""Datasets: planned from usable frames, rendered, stored, and read back."""

@@ -1,0 +1,151 @@
+"""From the paths that a user names to the clips that they hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..model.errors import ClipError, SettingError, UnreadableError
+from ..model.urls import is_url, redact
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+CLIP_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".3g2")
+OTHER_VIDEO_SUFFIXES = (
+    ".mkv",
+    ".webm",
+    ".avi",
+    ".mts",
+    ".m2ts",
+    ".mxf",
+    ".wmv",
+    ".flv",
+    ".mpg",
+    ".mpeg",
+    ".ogv",
+    ".cine",
+    ".braw",
+    ".r3d",
+)
+# Folders of thumbnails and deleted files that Windows and NAS boxes hide without a dot.
+_HIDDEN_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "@eaDir", "#recycle", "__MACOSX")
+
+
+class Input(NamedTuple):
+    path: str  # as reports show it
+    location: str
+    error: ClipError | None = None  # known before the clip is opened
+
+
+@dataclass(frozen=True)
+class Collection:
+    inputs: list[Input]  # in path order, each file once
+    other_videos: int  # found in folders, in containers that are not audited
+
+
+def discover(paths: Paths, exclude: Sequence[str] = ()) -> Collection:
+    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+    exclude = [exclude] if isinstance(exclude, str) else exclude
+    clips: dict[str, Input] = {}  # by real path
+    others: set[str] = set()
+    seen_folders: set[str] = set()
+    for path in (os.fspath(named) for named in paths):
+        shown = redact(path)
+        typed = os.path.basename(shown) if is_url(path) or os.path.isabs(path) else path
+        if _is_excluded(shown, typed.strip("./"), exclude):
+            continue
+        if is_url(path):
+            found = _below_url(path, exclude)
+        elif os.path.isdir(path):
+            found = _below_folder(path, exclude, seen_folders)
+        else:
+            found = iter([(os.path.realpath(path), Input(path, path))])
+        for identity, item in found:
+            name = item.path.lower()
+            if item.error or item.location == path or name.endswith(CLIP_SUFFIXES):
+                clips.setdefault(identity, item)
+            elif name.endswith(OTHER_VIDEO_SUFFIXES):
+                others.add(identity)
+    inputs = sorted(clips.values(), key=lambda item: item.path)
+    return Collection(inputs, len(others - clips.keys()))
+
+
+def require_distinct_paths(inputs: list[Input]) -> None:
+    """A manifest knows a clip only by its path, and a URL's query string is no part of that."""
+    for one, other in pairwise(inputs):
+        if one.path == other.path:
+            raise SettingError(
+                f"two URLs differ only in what is kept secret: {one.path}; list one at a time"
+            )
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in _HIDDEN_FOLDERS
+
+
+def _is_excluded(path: str, below: str, patterns: Sequence[str]) -> bool:
+    """A pattern with a slash matches any run of whole components of `path`. One without matches
+    any component of `below`, the part that the search added or the user typed as relative.
+    """
+    for pattern in patterns:
+        core = pattern.removeprefix("./").removeprefix("**/").strip("/")
+        if "/" in core:
+            framed = f"/{path.replace(os.sep, '/')}/"
+            if f"/{core}/" in framed or fnmatch(framed, f"*/{core}/*"):
+                return True
+        elif any(
+            name == core or fnmatch(name, core) for name in below.replace(os.sep, "/").split("/")
+        ):
+            return True
+    return False
+
+
+def _below_folder(top: str, exclude: Sequence[str], seen: set[str]) -> Iterator[tuple[str, Input]]:
+    """Links come last, so that a file that is reached both ways keeps its own name."""
+    folders = [top]
+    linked_folders: list[str] = []
+    linked_files: list[str] = []
+    while folders or linked_folders:
+        folder = folders.pop() if folders else linked_folders.pop(0)
+        real = os.path.realpath(folder)
+        if real in seen:
+            continue
+        seen.add(real)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            message = f"the folder cannot be listed: {error.strerror}"
+            yield real, Input(folder, folder, UnreadableError(message, "unreadable-folder"))
+            continue
+        for entry in entries:
+            path = entry.name if folder == "." else entry.path
+            if _is_hidden(entry.name) or _is_excluded(path, entry.name, exclude):
+                continue
+            if entry.is_symlink():
+                (linked_folders if os.path.isdir(path) else linked_files).append(path)
+            elif entry.is_dir():
+                folders.append(path)
+            else:
+                yield f"{real}{os.sep}{entry.name}", Input(path, path)
+    for path in linked_files:
+        yield os.path.realpath(path), Input(path, path)
+
+
+def _below_url(url: str, exclude: Sequence[str]) -> Iterator[tuple[str, Input]]:
+    from .remote import list_prefix
+
+    try:
+        names = None if url.lower().endswith(CLIP_SUFFIXES) else list_prefix(url)
+    except ClipError as error:
+        yield url, Input(redact(url), url, error)
+        return
+    if names is None:
+        yield url, Input(redact(url), url)
+    for name in names or ():
+        location = f"{url.rstrip('/')}/{name}"
+        if not any(map(_is_hidden, name.split("/"))) and not _is_excluded(location, name, exclude):
+            yield location, Input(redact(location), location)

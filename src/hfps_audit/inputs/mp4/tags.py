@@ -1,0 +1,117 @@
+"""The few tags that bear on an audit. No other tag is read, so location never is."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from ...model.errors import MalformedError
+from .atoms import Atom, meta_header_bytes, payload, walk
+from .reader import Reader
+
+_MAX_VALUE_BYTES = 256
+_MAX_TAGS = 4096
+_FACTS = {
+    b"com.apple.quicktime.make": "make",
+    b"com.android.manufacturer": "make",
+    b"make": "make",
+    b"\xa9mak": "make",
+    b"com.apple.quicktime.model": "model",
+    b"com.android.model": "model",
+    b"model": "model",
+    b"\xa9mod": "model",
+    b"\xa9mdl": "model",
+    b"encoder": "encoder",
+    b"\xa9too": "encoder",
+    b"\xa9swr": "encoder",
+    b"\xa9enc": "encoder",
+    b"com.apple.quicktime.software": "software",
+    b"com.android.capture.fps": "capture_fps",
+}
+_FLOAT_TYPES = {(23, 4): ">f", (24, 8): ">d"}  # `data` type and length
+_INTEGER_TYPES = (21, 22)
+_SAMSUNG_MODE_FPS = {12: 240, 13: 120}
+_SAMSUNG_MODE_WITH_SRFR = 21
+
+Tags = list[tuple[str, str]]  # fact and value, in file order
+
+
+def read_tags(reader: Reader, atoms: list[Atom]) -> Tags:
+    """Facts from the `meta` and `udta` among `atoms`. A broken tag is passed over."""
+    tags: Tags = []
+    for atom in atoms:
+        if atom.kind in (b"meta", b"udta"):
+            with suppress(MalformedError):
+                tags.extend((_meta if atom.kind == b"meta" else _user_data)(reader, atom))
+    return [(fact, value) for fact, value in tags if value]
+
+
+def text(raw: bytes) -> str:
+    return raw.decode(errors="replace").strip("\0 ").partition("\0")[0]
+
+
+def _some_children(reader: Reader, parent: Atom, skip: int = 0) -> Iterator[Atom]:
+    return islice(walk(reader, parent, skip), _MAX_TAGS)
+
+
+def _whole_children(reader: Reader, parent: Atom, skip: int = 0) -> Iterator[Atom]:
+    """A tag with a bad size would swallow its neighbours, and location may be one of them."""
+    return (atom for atom in _some_children(reader, parent, skip) if atom.bad_size is None)
+
+
+def _meta(reader: Reader, meta: Atom) -> Iterator[tuple[str, str]]:
+    parts = {a.kind: a for a in _some_children(reader, meta, meta_header_bytes(reader, meta))}
+    # With a `keys` list, an item's type is the position of its name there, from 1.
+    keys = _whole_children(reader, parts[b"keys"], 8) if b"keys" in parts else ()
+    names = {n.to_bytes(4): payload(reader, key, 64) for n, key in enumerate(keys, 1)}
+    if b"ilst" in parts and parts[b"ilst"].body == parts[b"ilst"].end:
+        yield "empty_list", "yes"
+    for item in _whole_children(reader, parts[b"ilst"]) if b"ilst" in parts else ():
+        if fact := _FACTS.get(names.get(item.kind, item.kind)):
+            yield fact, _data_value(payload(reader, item, _MAX_VALUE_BYTES))
+
+
+def _data_value(item: bytes) -> str:
+    """The value of the `data` atom that opens `item`: size, "data", type, locale, value."""
+    if item[4:8] != b"data":
+        return ""
+    data_type, value = int.from_bytes(item[9:12]), item[16 : int.from_bytes(item[:4])]
+    if layout := _FLOAT_TYPES.get((data_type, len(value))):
+        return f"{struct.unpack(layout, value)[0]:.7g}"
+    return str(int.from_bytes(value)) if data_type in _INTEGER_TYPES else text(value)
+
+
+def _user_data(reader: Reader, udta: Atom) -> Iterator[tuple[str, str]]:
+    for atom in _whole_children(reader, udta):
+        if atom.kind == b"meta":
+            yield from _meta(reader, atom)
+        elif atom.kind == b"smta":
+            yield from _samsung(reader, atom)
+        elif atom.kind == b"GPMF":
+            yield from _gopro(payload(reader, atom, 2048))
+        elif fact := _FACTS.get(atom.kind):
+            raw = payload(reader, atom, _MAX_VALUE_BYTES)
+            length = int.from_bytes(raw[:2])  # then a language code; some writers give bare text
+            counted = raw[4 : 4 + length] if length <= atom.end - atom.body - 4 else raw
+            yield fact, _data_value(raw) or text(counted)
+
+
+def _samsung(reader: Reader, smta: Atom) -> Iterator[tuple[str, str]]:
+    parts = {a.kind: payload(reader, a, 64) for a in _whole_children(reader, smta, 4)}
+    yield "make", "Samsung"
+    yield "model", text(parts.get(b"mdln", b""))
+    pairs = parts.get(b"saut", b"")[4:8]  # key and value bytes; key 0 is the recording mode
+    mode = dict(zip(pairs[::2], pairs[1::2], strict=False)).get(0)
+    if mode in _SAMSUNG_MODE_FPS:
+        yield "capture_fps", str(_SAMSUNG_MODE_FPS[mode])
+    elif mode == _SAMSUNG_MODE_WITH_SRFR:
+        yield "capture_fps", str(int.from_bytes(parts.get(b"srfr", b"")[:4]) / 65536)
+
+
+def _gopro(gpmf: bytes) -> Iterator[tuple[str, str]]:
+    yield "make", "GoPro"
+    entry = gpmf.partition(b"MINFc")[2]  # then an item size, a 16-bit repeat count and the text
+    if len(entry) > 3:
+        yield "model", text(entry[3 : 3 + min(entry[0] * int.from_bytes(entry[1:3]), 32)])

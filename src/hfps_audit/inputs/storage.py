@@ -1,0 +1,95 @@
+"""Opens a clip, wherever it is, and hands its bytes to the reader."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO
+
+from ..model.clip import Clip
+from ..model.errors import SettingError, UnreadableError
+from ..model.urls import is_url, redact
+from .mp4.movie import read_movie
+from .mp4.reader import Reader
+
+Location = str | os.PathLike[str] | IO[bytes]
+
+_REMOTE_READ_AHEAD = 16 << 10
+_REMOTE_PREFETCH_BYTES = 64 << 20
+
+
+def read_clip(source: Location, track: int | None = None, evidence: bool = False) -> Clip:
+    """Read the timeline of a path, a URL or a seekable binary file, or raise a `ClipError`.
+
+    `track` is a track id; `evidence` also gathers frame sizes and the other tracks' durations.
+    """
+    with open_reader(source) as reader:
+        return read_movie(reader, display_name(source), track, evidence)
+
+
+def display_name(source: Location) -> str | None:
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return redact(os.fspath(name)) if isinstance(name, str | os.PathLike) else None
+
+
+@contextmanager
+def open_reader(source: Location) -> Iterator[Reader]:
+    with open_binary(source) as file:
+        size = file.seek(0, os.SEEK_END)
+        fetch = partial(_read_at, file)
+        if isinstance(source, str) and is_url(source):
+            yield Reader(fetch, size, _REMOTE_READ_AHEAD, _REMOTE_PREFETCH_BYTES)
+        else:
+            yield Reader(fetch, size)
+        if file.seek(0, os.SEEK_END) < size:
+            raise UnreadableError("the file shrank while it was read", "changed-while-read")
+
+
+@contextmanager
+def open_binary(source: Location) -> Iterator[IO[bytes]]:
+    """`source` as a file. While it is open, the system's errors become `UnreadableError`."""
+    if isinstance(source, io.TextIOBase) or not (
+        isinstance(source, str | os.PathLike) or hasattr(source, "seek")
+    ):
+        raise SettingError(
+            f"expected a path, a URL or a binary file, not {type(source).__name__}; "
+            "for an array of times use Clip.from_ticks"
+        )
+    try:
+        if isinstance(source, str) and is_url(source):
+            from .remote import open_url
+
+            with open_url(source) as file:
+                yield file
+        elif isinstance(source, str | os.PathLike):
+            with open(source, "rb", buffering=0, opener=_open_regular_file) as file:
+                yield file
+        else:
+            yield source
+    except FileNotFoundError as error:
+        raise UnreadableError("there is no such file", "not-found") from error
+    except OSError as error:
+        raise UnreadableError(f"the file cannot be read: {error.strerror or error}") from error
+
+
+def _open_regular_file(path: str, flags: int) -> int:
+    # Without O_NONBLOCK, opening a named pipe waits for a writer.
+    descriptor = os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+    mode = os.fstat(descriptor).st_mode
+    if not stat.S_ISREG(mode):
+        os.close(descriptor)
+        kind = "a folder" if stat.S_ISDIR(mode) else "a pipe" if stat.S_ISFIFO(mode) else "a device"
+        raise UnreadableError(f"this is {kind}, not a regular file", "not-a-file")
+    return descriptor
+
+
+def _read_at(file: IO[bytes], offset: int, length: int) -> bytes:
+    file.seek(offset)
+    data = file.read(length)
+    while len(data) < length and (more := file.read(length - len(data))):
+        data += more
+    return data

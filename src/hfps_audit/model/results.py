@@ -1,0 +1,103 @@
+"""What an audit returns: figures and findings, never a timeline, so that batches stay small."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from ..analysis.motion import Motion
+    from ..analysis.spread import Spread
+    from ..analysis.uniformity import TimingClass
+    from ..analysis.windows import Prediction
+    from .clip import Source
+
+Verdict = Literal["pass", "unverified", "fail", "error"]
+Severity = Literal["note", "unverified", "fail", "error"]
+VERDICTS: tuple[Verdict, ...] = ("pass", "unverified", "fail", "error")  # best first
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    severity: Severity
+    message: str
+
+
+@dataclass(frozen=True)
+class Timing:
+    timing_class: TimingClass
+    residual_ticks: float
+    limit_ticks: float
+    nominal_interval_ticks: float
+    clock_step_ticks: int
+    intervals: int
+    held_intervals: int
+    held_fraction: float
+    short_intervals: int
+    missing_frames: int
+    cuts: int
+    first_fault_frame: int | None
+    clean_range: tuple[int, int] | None  # set when all the faults are at the ends
+    held_share_over_time: tuple[float, ...]
+    durations: tuple[tuple[int, int], ...]  # ticks, and how many intervals have that length
+
+
+@dataclass(frozen=True)
+class WindowStats:
+    size: int
+    parity_offset: float
+    count: int
+    usable: int
+    delta: Spread | None
+    predicted: Prediction | None  # for odd sizes
+    parity_offset_px: float | None = None
+    sd_px: float | None = None
+
+    @property
+    def usable_share(self) -> float:
+        return self.usable / max(self.count, 1)
+
+
+@dataclass(frozen=True)
+class TripletStats:
+    stride: int
+    count: int
+    error: Spread | None  # of t_true - 0.5
+
+
+@dataclass(frozen=True)
+class AuditResult:
+    """With the verdict `error`, only `path` and `findings` are known."""
+
+    path: str | None
+    verdict: Verdict
+    findings: tuple[Finding, ...]
+    track_id: int | None = None
+    timescale: int | None = None
+    frames: int | None = None
+    stored_frames: int | None = None
+    span_ticks: int | None = None
+    span_seconds: float | None = None
+    nominal_fps: float | None = None
+    effective_fps: float | None = None
+    capture_fps: float | None = None
+    source: Source | None = None
+    trusted: bool = False
+    timing: Timing | None = None
+    windows: tuple[WindowStats, ...] = ()
+    longest_window: int | None = None
+    triplets: tuple[TripletStats, ...] = ()
+    motion: Motion | None = None
+    extract_command: tuple[str, ...] | None = None  # arguments, unquoted
+
+    @property
+    def problems(self) -> tuple[Finding, ...]:
+        """The findings that stand in the way of a pass."""
+        return tuple(finding for finding in self.findings if finding.severity != "note")
+
+
+def worst(verdicts: Iterable[str], default: Verdict) -> Verdict:
+    found = set(verdicts)
+    return next((verdict for verdict in reversed(VERDICTS) if verdict in found), default)
