@@ -18,6 +18,7 @@ lint: .venv/ready
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy --strict src
+	.venv/bin/lint-imports --no-cache
 
 fixtures: .venv/ready
 	.venv/bin/python -m fixtures.make

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from .inputs.discovery import CLIP_SUFFIXES, OTHER_VIDEO_SUFFIXES
 from .model.errors import OutputError, SettingError
+from .model.suffixes import CLIP_SUFFIXES, OTHER_VIDEO_SUFFIXES
 
 PARTIAL_PATTERN = ".hfps-audit-*.part"
 
@@ -53,9 +53,10 @@ def open_output(path: str | None) -> Iterator[BinaryIO]:
                 yield file
         elif _is_stream(path):
             # Without O_NONBLOCK, a named pipe that nobody reads would hang the run.
-            descriptor = os.open(path, os.O_WRONLY | getattr(os, "O_NONBLOCK", 0))
-            with open(descriptor, "wb") as file:
-                os.set_blocking(descriptor, True)
+            with (
+                open(os.open(path, os.O_WRONLY | getattr(os, "O_NONBLOCK", 0)), "wb"),
+                open(path, "wb") as file,
+            ):
                 yield file
         else:
             with _replacing(os.path.realpath(path)) as file:

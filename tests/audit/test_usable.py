@@ -1,6 +1,7 @@
 """Windows, runs, triplets and timestamps, against a brute-force version in exact fractions."""
 
 from fractions import Fraction
+from math import gcd
 
 import numpy as np
 import pytest
@@ -13,33 +14,41 @@ from fixtures.movie import Track, keyed_tags, movie
 from fixtures.timing import held_ticks
 from tests.support import PADDED, decoded_numbers, read
 
+SLOTS = {}  # of each simulated clip
+
 
 @st.composite
 def clips(draw):
-    common = draw(st.sampled_from([[10] * 12, [10, 10, 11, 9] * 3]))
-    intervals = draw(
-        st.lists(st.sampled_from([*common, 20, 30, 12, 3, 0]), min_size=2, max_size=70)
-    )
+    """Single slots average 10 ticks, apart from a few of 12, and outnumber the faults."""
+    common = draw(st.sampled_from([[10, 10, 10], [10, 11, 9]]))
+    pieces = draw(st.lists(st.sampled_from([[], [], [20], [30], [12], [3], [0]]), max_size=14))
+    intervals = [10, 11, 9] * 2
+    for piece in pieces:
+        intervals += piece + common * draw(st.integers(0 if piece > [12] else 3, 4))
     cuts = draw(st.sets(st.integers(0, len(intervals) - 1), max_size=2))
-    return hfps_audit.Clip.from_ticks(np.cumsum([0, *intervals]), 2400, sorted(cuts))
+    whole = [d for at, d in enumerate(intervals) if at not in cuts and d >= 9]
+    slot = Fraction(sum(whole), sum(round(d / 10) for d in whole))
+    clip = hfps_audit.Clip.from_ticks(np.cumsum([0, *intervals]), 2400, sorted(cuts))
+    SLOTS[clip] = slot
+    return clip
 
 
 def brute_windows(clip, size):
     """δ and usability of each window, straight from the definitions."""
-    timing = hfps_audit.audit(clip).timing
-    slot, ticks, rows = timing.nominal_interval_ticks, clip.ticks.tolist(), []
+    slot, ticks, rows = SLOTS[clip], clip.ticks.tolist(), []
+    step = gcd(*np.delete(np.diff(ticks), clip.cuts).tolist())
+    limit = max(Fraction(3, 4) * (step if step <= 4 else 1), Fraction(3, 40) * slot)
+    is_uniform = hfps_audit.audit(clip).timing.timing_class == "uniform"
     for first in range(len(ticks) - size + 1):
         times = ticks[first : first + size]
         offset = times[size // 2] - Fraction(sum(times), size)
         is_clean = all(
-            at not in clip.cuts
-            and slot / 1.5 <= ticks[at + 1] - ticks[at] <= 1.5 * slot
-            and ticks[at + 1] > ticks[at]
+            at not in clip.cuts and 9 <= ticks[at + 1] - ticks[at] <= 12
             for at in range(first, first + size - 1)
         )
-        is_centred = abs(offset - slot * (size // 2 - (size - 1) / 2)) <= timing.limit_ticks + 1e-9
+        is_centred = abs(offset - slot * (size // 2 - Fraction(size - 1, 2))) <= limit
         delta = float(offset / (times[-1] - times[0])) if offset else 0.0
-        rows.append((delta, timing.timing_class == "uniform" or (is_clean and is_centred)))
+        rows.append((delta, is_clean and (is_uniform or is_centred)))
     return rows
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from fixtures.footage import numbered_track
-from fixtures.movie import atom, camera_tags, keyed_tags, movie
+from fixtures.movie import atom, camera_tags, encoder_tag, keyed_tags, movie
 from tests.support import COMMAND, HELD, PADDED, UNIFORM, write_clip
 
 
@@ -194,3 +194,15 @@ def test_printed_command_writes_the_audited_frames(cli, tmp_path, edits, numbers
     subprocess.run(["bash", "-c", "\n".join(lines)], check=True, stdin=subprocess.DEVNULL)
     images = sorted((tmp_path / "frames" / "a_b").iterdir())
     assert [read_number(np.asarray(Image.open(p).convert("L"))) for p in images] == list(numbers)
+
+
+def test_follow_up_commands_see_the_clip_as_the_audit_did(cli):
+    write_clip("a.mov", np.delete(np.arange(99) * 10, 50), tags=encoder_tag("HandBrake"))
+    flags = ["--track", "1", "--trust-encoded"]
+    lines = cli("a.mov", "--window", 8, "--allow-even", *flags).out.splitlines()
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("    hfps-audit")]
+    assert commands == [
+        ["windows", "a.mov", "--window", "8", *flags, "--allow-even"],
+        ["explain", "a.mov", *flags],
+    ]
+    assert [cli(*words).code for words in commands] == [0, 0]

@@ -10,6 +10,7 @@ from fixtures.movie import Track, atom, movie
 from fixtures.timing import uniform_ticks
 from hfps_audit.analysis.series import thin
 from hfps_audit.analysis.uniformity import measure_spacing
+from hfps_audit.audit import explanation
 from tests.support import HELD, PADDED, UNIFORM, shared_clips, validate_report, write_clip
 
 
@@ -68,7 +69,7 @@ def test_page_is_self_contained_and_inert(cli, command):
 
 
 def test_page_says_what_it_left_out(cli, monkeypatch):
-    monkeypatch.setattr("hfps_audit.explanation.MOST_FIGURES", 1)
+    monkeypatch.setattr(explanation, "MOST_FIGURES", 1)
     for name in "abc":
         write_clip(f"{name}.mov", [0, 10, 30, 40])
     assert "2 more uneven clips" in cli(".", "--report", "a.html", "--plots", "png").err
@@ -85,7 +86,10 @@ def test_atoms(cli):
     data, outcome = HELD.read_bytes(), cli("atoms", HELD)
     at = data.rindex(b"stts") - 4
     assert f"{at} {int.from_bytes(data[at : at + 4])} stts" in outcome.flat
-    assert all(text in outcome.flat for text in ("timescale=2400", "900 samples", "pymp4 cannot"))
+    assert all(
+        text in outcome.flat for text in ("timescale=2400", "900 samples", "handler_type=vide")
+    )
+    assert "pymp4" not in outcome.out
     assert outcome.code == 0
 
 

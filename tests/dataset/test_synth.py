@@ -286,3 +286,34 @@ def test_passes_bound_the_open_windows():
     passes = plan_passes([Window(first, first + 248) for first in range(600)])
     assert sum(map(len, passes)) == 600
     assert max(sum(w.first <= 300 <= w.last for w in windows) for windows in passes) == 4
+
+
+def test_t_true_is_the_labels_place_between_left_and_right(cli):
+    write("a.mov", [flat(50) for _ in range(4)])
+    cli("synth", "a.mov", "--out", "out", "--window", 4, "--allow-even")
+    assert float(manifest()[0]["t_true"]) == pytest.approx(2 / 3)
+
+
+def test_seed_chooses_the_test_clips(cli):
+    names = [write(f"{n}.mov", [flat(50) for _ in range(3 + n)]) for n in range(4)]
+    chosen = set()
+    for seed in np.arange(6):
+        split = {"test": 0.25}
+        hfps_audit.synth(
+            names, f"{seed}", window=3, split=split, seed=seed, step=seed + 1, exclude="raw"
+        )
+        chosen |= {row["path"] for row in manifest(f"{seed}") if row["split"] == "test"}
+    assert len(chosen) > 1
+    assert json.loads(Path("0/audit.json").read_text())["policy"]["exclude"] == ["raw"]
+
+
+def test_other_pictures_at_the_same_times_are_another_clip(cli):
+    for seed, code in ((0, 0), (1, 2)):
+        write("a.mov", list(np.random.default_rng(seed).integers(0, 255, (3, 32, 32), "u1")))
+        assert cli("synth", "a.mov", "--out", "out", "--window", 3).code == code
+
+
+def test_target_blur_is_capped_at_what_the_clip_supplies(cli):
+    write("a.mov", [flat(50) for _ in range(20)], np.delete(np.arange(21) * 10, 10))
+    cli("synth", "a.mov", "--out", "out", "--target-blur", 30)
+    assert [(row["first"], row["last"]) for row in manifest()] == [("0", "8"), ("10", "18")]

@@ -10,7 +10,7 @@ import pytest
 
 import hfps_audit
 from fixtures.footage import camera_track, encode, numbered_track, padded_frames, read_number
-from fixtures.movie import movie
+from fixtures.movie import camera_tags, movie
 from fixtures.timing import clustered_holds, held_ticks
 from hfps_audit.video.frames import decode_frames
 from tests.support import COMMAND, HELD, PADDED, SHARED, ids, needs_shared
@@ -203,3 +203,12 @@ def test_table_that_disagrees_with_the_pictures_is_an_error(tmp_path):
     track.samples = [b"\0\0\0\4junk"] * 60
     (tmp_path / "a.mov").write_bytes(movie(track))
     assert hfps_audit.audit(tmp_path / "a.mov", decode=True).verdict == "error"
+
+
+def test_decoding_clears_a_late_keyframe(tmp_path):
+    track = numbered_track(np.arange(20) * 10)
+    track.keyframes = [5]  # the table is wrong: the first frame decodes
+    track.samples[0] = b"\0\0\x14\0\x0c" + b"\xff" * 5118 + b"\x80" + track.samples[0]  # filler
+    (tmp_path / "a.mov").write_bytes(movie(track, tags=camera_tags()))
+    assert "late-keyframe" in ids(hfps_audit.audit(tmp_path / "a.mov"))
+    assert hfps_audit.audit(tmp_path / "a.mov", decode=True).verdict == "pass"

@@ -2,25 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
 
 from ..model.arrays import Floats
-
-
-@dataclass(frozen=True)
-class Spread:
-    """`mean` and `sd` describe the signed error, the rest its magnitude."""
-
-    mean: float
-    sd: float
-    abs_sd: float
-    abs_median: float
-    abs_p75: float
-    abs_p95: float
-    abs_max: float
+from ..model.results import Spread
 
 
 def spread(errors: Floats) -> Spread | None:
@@ -30,7 +17,9 @@ def spread(errors: Floats) -> Spread | None:
     mean = float(errors.sum()) / count
     sizes = np.abs(errors)
     sizes.sort()
-    median, p75, p95, largest = (_quantile(sizes, share) for share in (0.5, 0.75, 0.95, 1))
+    # np.quantile would add a tenth to a short audit: it imports numpy.ma, and sorts again.
+    ranks = np.multiply((0.5, 0.75, 0.95, 1), count - 1)
+    median, p75, p95, largest = np.interp(ranks, np.arange(float(count)), sizes).tolist()
     abs_mean = float(sizes.sum()) / count
     sizes -= abs_mean
     abs_variance = float(sizes @ sizes) / count
@@ -56,11 +45,3 @@ class Tally:
         """Of at most a million values, evenly spaced in rank."""
         ranks = np.linspace(0, self.count - 1, min(self.count, 1_000_000)).round()
         return spread(self._counts.cumsum().searchsorted(ranks, "right") / self._STEPS - 0.5)
-
-
-def _quantile(ordered: Floats, share: float) -> float:
-    """numpy's default interpolation, at a fraction of the cost of calling `np.quantile`."""
-    position = share * (len(ordered) - 1)
-    below = int(position)
-    low, high = ordered.item(below), ordered.item(min(below + 1, len(ordered) - 1))
-    return low + (high - low) * (position - below)

@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 
 from ..model.arrays import NO_INDICES, Bools, Floats, Ints
+from ..model.results import TimingClass
 from .lines import drift_explains, residuals, rounding_explains
 from .slots import SLOT_RATIO, Counts, brief_histogram, clock_step, histogram, nominal_interval
 
-TimingClass = Literal["uniform", "borderline", "non-uniform"]
-Explanation = Literal["rounding", "drift"]
+Excuse = Literal["rounding", "drift"]
 
 _LIMIT_STEPS = 0.75
 _LIMIT_SLOTS = 0.075
@@ -39,7 +39,7 @@ class Spacing:
     residual_ticks: float
     limit_ticks: float
     timing_class: TimingClass
-    explained_by: Explanation | None  # why a clip past the limit is uniform all the same
+    explained_by: Excuse | None  # why a clip past the limit is uniform all the same
 
     @property
     def nominal_fps(self) -> float | None:
@@ -93,7 +93,7 @@ def measure_spacing(ticks: Ints, timescale: int, cuts: Ints = NO_INDICES) -> Spa
     residual = float(max(errors.max(), -errors.min()))
     limit = max(_LIMIT_STEPS * step, _LIMIT_SLOTS * slot)
     timing_class: TimingClass = "non-uniform"
-    explained_by: Explanation | None = None
+    explained_by: Excuse | None = None
     if not len(faults):
         timing_class, explained_by = _classify(ticks, errors, residual, limit + _SLACK_TICKS, step)
     return Spacing(
@@ -170,7 +170,7 @@ def avoids(marked: Ints, frames: int, span: int) -> Bools:
 
 def _classify(
     ticks: Ints, errors: Floats, residual: float, limit: float, step: int
-) -> tuple[TimingClass, Explanation | None]:
+) -> tuple[TimingClass, Excuse | None]:
     if residual <= limit:
         return "uniform", None
     if rounding_explains(errors[None], step):

@@ -3,20 +3,14 @@
 from __future__ import annotations
 
 from math import sqrt
-from typing import NamedTuple
 
 import numpy as np
 
 from ..model.arrays import Bools, Floats, Ints, prefix_sums, ranges, true_runs
+from ..model.results import Prediction
 from .uniformity import Spacing, avoids, fault_free_runs
 
 _EXACT_SEARCH_WINDOWS = 2_000_000
-
-
-class Prediction(NamedTuple):
-    sd: float
-    abs_median: float
-    abs_p95: float
 
 
 def parity_offset(size: int) -> float:

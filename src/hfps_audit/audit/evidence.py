@@ -7,10 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from .faults import percent
-from .judge import Examined
+from ..model.arrays import Ints
+from ..model.wording import percent
+from .examine import Examined
 
-Outcome = Literal["supported", "excluded", "cannot tell"]
+Support = Literal["supported", "excluded", "cannot tell"]
 
 _TRACK_SLACK_SECONDS = 0.1  # audio starts and stops on its own packets, after a priming delay
 _TINY_FRAME = 0.02
@@ -21,12 +22,12 @@ _INTRA_CODECS = ("ProRes", "JPEG")  # a copy costs as much as any other frame
 class Evidence:
     id: str
     hypothesis: str
-    outcome: Outcome
+    outcome: Support
     message: str
     figures: dict[str, float | None] = field(default_factory=dict)
 
 
-_Line = tuple[Outcome, str, dict[str, float | None]]
+_Line = tuple[Support, str, dict[str, float | None]]
 
 
 def weigh_evidence(examined: Examined) -> tuple[Evidence, ...]:
@@ -60,8 +61,8 @@ def _frames_due(examined: Examined) -> _Line:
 
 def _second_clock(examined: Examined) -> _Line:
     clip, spacing = examined.clip, examined.spacing
-    clocks = dict(reversed(clip.other_track_seconds))
-    other, video = clocks.get("soun") or clocks.get("meta"), clip.media_seconds
+    clocks = dict(reversed(clip.source.other_track_seconds))
+    other, video = clocks.get("soun") or clocks.get("meta"), clip.source.video_seconds
     if other is None or video is None:
         return "cannot tell", "there is no other track's duration to compare", {}
     figures: dict[str, float | None] = {"video_seconds": video, "other_seconds": other}
@@ -79,6 +80,10 @@ def _second_clock(examined: Examined) -> _Line:
     return "cannot tell", f"{text}; the tracks may simply differ in length", figures
 
 
+def _frame_bytes(examined: Examined) -> Ints | None:
+    return examined.clip.media.frame_bytes if examined.clip.media else None
+
+
 def _by_sizes(examined: Examined, text: str, figures: dict[str, float | None]) -> _Line:
     """Sizes that show no copies exclude them only in a camera's own inter-frame stream."""
     if examined.clip.source.may_be_re_encoded:
@@ -89,7 +94,7 @@ def _by_sizes(examined: Examined, text: str, figures: dict[str, float | None]) -
 
 
 def _tiny_frames(examined: Examined) -> _Line:
-    sizes = examined.clip.frame_bytes
+    sizes = _frame_bytes(examined)
     if sizes is None:
         return "cannot tell", "frame sizes are not known", {}
     share = float((sizes < _TINY_FRAME * np.median(sizes)).mean())
@@ -105,7 +110,7 @@ def _tiny_frames(examined: Examined) -> _Line:
 
 
 def _size_after_hold(examined: Examined) -> _Line:
-    sizes, after = examined.clip.frame_bytes, examined.spacing.held + 1
+    sizes, after = _frame_bytes(examined), examined.spacing.held + 1
     if sizes is None or len(after) < 5:
         return "cannot tell", "there are too few holds, or no frame sizes, to compare", {}
     ratio = float(np.median(sizes[after]) / np.median(np.delete(sizes, after)))

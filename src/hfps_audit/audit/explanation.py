@@ -9,20 +9,19 @@ from typing import Unpack
 
 import numpy as np
 
-from ..analysis.holds import Holds, describe_holds
+from ..analysis.holds import Holds, Pooled, describe_holds, pool
 from ..analysis.lines import sharpest_bend
-from ..analysis.motion import Motion
 from ..analysis.series import Series, thin
 from ..analysis.uniformity import Spacing
 from ..inputs.discovery import Input
-from ..inputs.storage import Location
-from ..model.clip import Clip
+from ..model.clip import Clip, Location
 from ..model.policy import Policy, Settings, make_policy
-from ..model.results import AuditResult, WindowStats
+from ..model.results import AuditResult, Motion, WindowStats
+from ..model.wording import counted, percent
 from .batch import map_clips
 from .evidence import Evidence, weigh_evidence
-from .faults import counted, percent
-from .judge import examine, judge, window_stats
+from .examine import examine
+from .judge import judge, window_stats
 
 MOST_FIGURES = 24
 _PAPER_SIZES = (7, 11, 13)
@@ -51,7 +50,7 @@ def explain_clips(
     inputs: list[Input], policy: Policy, jobs: int | None, for_figures: bool
 ) -> Iterator[Explanation]:
     work = partial(_explain, policy=policy, for_figures=for_figures)
-    for outcome in map_clips(work, inputs, jobs):
+    for outcome in map_clips(work, inputs, jobs, policy.decode):
         yield Explanation(outcome) if isinstance(outcome, AuditResult) else outcome
 
 
@@ -66,6 +65,11 @@ def explain_worst(
         if isinstance(again, Explanation):
             explained.append(replace(again, result=results[at]))
     return explained
+
+
+def pool_clips(explained: Sequence[Explanation]) -> Pooled | None:
+    holds = [item.holds for item in explained if item.holds]
+    return pool(holds) if len(holds) > 1 else None
 
 
 def worst_clips(results: Sequence[AuditResult]) -> list[int]:

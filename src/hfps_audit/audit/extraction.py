@@ -30,15 +30,16 @@ _MOST_SELECTED_STRETCHES = 64
 
 def extract_command(clip: Clip) -> tuple[str, ...] | None:
     """The ffmpeg call that writes frame i to file i, or None where there is no such call."""
-    if clip.path is None or clip.stretch_positions is None:
+    media = clip.media
+    if clip.path is None or media is None:
         return None
     before: tuple[str, ...] = ()
     select: tuple[str, ...] = ()
-    if clip.ffmpeg_misreads_edits:
+    if media.ffmpeg_misreads_edits:
         before = ("-ignore_editlist", "1")
         if clip.frames != clip.stored_frames or len(clip.cuts):
             stretches = clip.stretches()
-            firsts = clip.stretch_positions.tolist()
+            firsts = media.stretch_positions.tolist()
             lasts = [at + len(frames) - 1 for at, frames in zip(firsts, stretches, strict=True)]
             goes_back = any(at <= last for at, last in zip(firsts[1:], lasts, strict=False))
             if goes_back or len(firsts) > _MOST_SELECTED_STRETCHES:
@@ -52,7 +53,7 @@ def extract_command(clip: Clip) -> tuple[str, ...] | None:
         path = f"./{path}"
     pattern = f"frames/{file_stem(path)}/%0{max(6, len(str(clip.frames)))}d.png"
     return (
-        *("ffmpeg", *before, "-i", path, "-map", f"0:i:{clip.track_id}", *select),
+        *("ffmpeg", *before, "-i", path, "-map", f"0:i:{media.track_id}", *select),
         *("-fps_mode", "passthrough", "-start_number", "0", pattern),
     )
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..analysis.lines import sharpest_bend
 from ..analysis.uniformity import Spacing
 from ..model.clip import Note
+from ..model.wording import counted, percent
 
 
 def describe_faults(spacing: Spacing) -> Iterator[Note]:
@@ -57,17 +58,6 @@ def describe_context(spacing: Spacing, clean_range: tuple[int, int] | None) -> I
         yield "rounding", "rounding to whole ticks explains the residual"
     elif spacing.explained_by == "drift":
         yield "drift", "slow clock drift explains the residual: every 512 frames are uniform"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def percent(share: float) -> str:
-    """A share that is not quite none or all never rounds to either."""
-    if 0 < share < 0.001:
-        return "<0.1%"
-    return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace(".0%", "%")
 
 
 def _place(spacing: Spacing, frame: int) -> str:

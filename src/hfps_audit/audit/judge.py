@@ -4,70 +4,30 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from ..analysis.spread import spread
 from ..analysis.triplets import measure_triplets
-from ..analysis.uniformity import Spacing, clean_middle, held_share_over_time, measure_spacing
+from ..analysis.uniformity import Spacing, clean_middle, held_share_over_time
 from ..analysis.windows import (
     longest_odd_window,
-    measure_windows,
     parity_offset,
     predict,
     within_stretches,
 )
-from ..inputs.storage import Location, display_name, read_clip
-from ..model.arrays import Bools, Floats
-from ..model.clip import Clip
-from ..model.errors import ClipError, SettingError
+from ..inputs.storage import display_name
+from ..model.clip import Clip, Location
+from ..model.errors import ClipError
 from ..model.policy import Policy, Settings, make_policy
 from ..model.results import AuditResult, Finding, Severity, Timing, TripletStats, WindowStats, worst
+from ..model.wording import counted, percent
+from .examine import RATE_TOLERANCE, Examined, examine, usable_windows
 from .extraction import count_images, extract_command, likely_cause
-from .faults import counted, describe_context, describe_faults, percent
+from .faults import describe_context, describe_faults
 
-if TYPE_CHECKING:
-    from ..analysis.motion import Motion
-
-_RATE_TOLERANCE = 0.01
-_SLOW_MOTION_RATIO = 1.5  # nearer than this, a declared rate is only the camera's setting
 _SPARKLINE_BINS = 40
-
-
-@dataclass(frozen=True, eq=False)
-class Examined:
-    """A clip with its spacing measured and its source judged: what every command starts from."""
-
-    clip: Clip
-    policy: Policy
-    spacing: Spacing
-    source_findings: tuple[Finding, ...]
-    motion: Motion | None
-
-    @property
-    def objection(self) -> Finding | None:
-        """The first reason not to trust the source."""
-        return next((f for f in self.source_findings if f.severity != "note"), None)
-
-    @property
-    def trusted(self) -> bool:
-        return self.objection is None
-
-    @property
-    def capture_fps(self) -> float | None:
-        return self.policy.capture_fps or self.clip.capture_fps
-
-    @property
-    def slowdown(self) -> float:
-        """Seconds of the file for each real second of capture."""
-        capture_fps, nominal_fps = self.capture_fps, self.spacing.nominal_fps
-        if not capture_fps or not nominal_fps:
-            return 1.0
-        ratio = capture_fps / nominal_fps
-        same_within = 1 + _RATE_TOLERANCE if self.policy.capture_fps else _SLOW_MOTION_RATIO
-        return 1.0 if 1 / same_within < ratio < same_within else ratio
 
 
 def audit(
@@ -97,35 +57,6 @@ def error_result(path: str | None, error: ClipError) -> AuditResult:
     return AuditResult(path, "error", (Finding(error.finding_id, "error", str(error)),))
 
 
-def examine(
-    source: Location | Clip, policy: Policy, evidence: bool = False, motion: Motion | None = None
-) -> Examined:
-    """`motion` is what an earlier look at the same clip found, and saves decoding it again."""
-    clip = source if isinstance(source, Clip) else read_clip(source, policy.track, evidence)
-    if clip.frames < 3:
-        stored = f" of {clip.stored_frames:,} stored" if clip.stored_frames else ""
-        raise ClipError(
-            f"{counted(clip.frames, 'frame')} shown{stored}; an audit needs 3", "too-few-frames"
-        )
-    spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts)
-    if policy.decode and motion is None:
-        if isinstance(source, Clip):
-            raise SettingError("decode needs the file itself, not a Clip")
-        from ..video.differences import inspect_motion
-
-        motion = inspect_motion(source, clip, spacing)
-    findings = tuple(_source_findings(clip, policy, motion))
-    return Examined(clip, policy, spacing, findings, motion)
-
-
-def usable_windows(examined: Examined, size: int) -> tuple[Floats, Bools]:
-    """For each first frame: δ, and whether the window may be used."""
-    deltas, usable = measure_windows(examined.spacing, size)
-    if not examined.trusted or (size % 2 == 0 and not examined.policy.allow_even):
-        usable[:] = False
-    return deltas, usable
-
-
 def judge(examined: Examined, images: int | None = None) -> AuditResult:
     clip, policy, spacing = examined.clip, examined.policy, examined.spacing
     timing = _timing(spacing)
@@ -134,7 +65,7 @@ def judge(examined: Examined, images: int | None = None) -> AuditResult:
         *_timing_findings(examined, timing, windows),
         *_window_findings(examined, windows),
         *_rate_findings(examined),
-        *examined.source_findings,
+        *examined.trust.findings,
         *_file_findings(examined, images),
     )
     is_choosing = len(windows) > 1 or any(not window.usable for window in windows)
@@ -252,7 +183,7 @@ def _window_findings(examined: Examined, windows: tuple[WindowStats, ...]) -> It
 def _rate_findings(examined: Examined) -> Iterator[Finding]:
     expected, nominal = examined.policy.expect_fps, examined.spacing.nominal_fps
     rate = examined.capture_fps or nominal or 0
-    if expected and abs(rate - expected) > _RATE_TOLERANCE * expected:
+    if expected and abs(rate - expected) > RATE_TOLERANCE * expected:
         kind = "capture" if examined.capture_fps else "nominal"
         message = f"the {kind} rate is {rate:.5g} fps, not the expected {expected:g}"
         yield Finding("unexpected-rate", "fail", message)
@@ -260,44 +191,11 @@ def _rate_findings(examined: Examined) -> Iterator[Finding]:
         yield Finding("slow-motion", "note", f"captured at {rate:.5g} fps, stored at {nominal:.5g}")
 
 
-def _source_findings(clip: Clip, policy: Policy, motion: Motion | None) -> Iterator[Finding]:
-    if clip.starts_before_keyframe and not motion:  # decoding has matched every picture
-        message = "frames come before the first keyframe; if a decoder skips them, numbers shift"
-        yield Finding("late-keyframe", "unverified", message)
-    source = clip.source
-    doubt = None
-    if source.software_encoder:
-        doubt = "re-encoded", f"encoded by {source.software_encoder}"
-    elif source.may_be_re_encoded:
-        doubt = "no-camera-trace", f"written by {source.software_muxer}, with no trace of a camera"
-    elif source.software_muxer:
-        message = f"a stream copy by {source.software_muxer}; the camera's trace is intact"
-        yield Finding("stream-copy", "note", message)
-
-    if motion and motion.outcome == "padded":
-        yield Finding("copied-frames", "fail", motion.reason)
-    elif motion and motion.outcome != "even":
-        finding_id = "uneven-motion" if motion.outcome == "uneven" else "motion-unknown"
-        severity: Severity = "unverified" if doubt and not policy.trust_encoded else "note"
-        yield Finding(
-            finding_id, severity, f"{doubt[1]}; {motion.reason}" if doubt else motion.reason
-        )
-    elif motion:
-        yield Finding(
-            "trust-earned", "note", f"{doubt[1]}; {motion.reason}" if doubt else motion.reason
-        )
-    elif doubt and policy.trust_encoded:
-        yield Finding("trust-granted", "note", f"{doubt[1]}; trusted on request")
-    elif doubt:
-        message = f"{doubt[1]}: an even table may hide copies where frames were lost"
-        yield Finding(doubt[0], "unverified", message)
-
-
 def _file_findings(examined: Examined, images: int | None) -> Iterator[Finding]:
     clip = examined.clip
     for finding_id, message in clip.notes:
         yield Finding(finding_id, "fail" if finding_id == "missing-fragments" else "note", message)
-    if clip.stored_frames not in (None, clip.frames):
+    if clip.stored_frames != clip.frames:
         message = f"{clip.stored_frames:,} frames are stored and {clip.frames:,} shown"
         yield Finding("hidden-frames", "note", message)
     if images == clip.frames:

@@ -1,4 +1,4 @@
-"""The JSON report. Its shape is spelled out here and in `schema.json`, apart from our classes."""
+"""The stored form of an audit, for JSON reports and datasets. `report/schema.json` describes it."""
 
 from __future__ import annotations
 
@@ -10,31 +10,38 @@ from .. import __version__
 from ..model.findings import advice_for
 from ..model.results import AuditResult, Timing, WindowStats
 from ..model.safe_text import shell_line
-from .summary import Run
+from .summary import Survey
 
 SCHEMA_VERSION = 1
+_ORIGIN_FIELDS = (
+    "make",
+    "model",
+    "codec",
+    "width",
+    "height",
+    "encoder",
+    "software_encoder",
+    "software_muxer",
+    "camera_trace",
+)
 Record = dict[str, Any]
 
 _encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
 
-def render_json(run: Run, clips: Iterable[Record] | None = None, **extra: Any) -> str:
+def render_json(run: Survey, clips: Iterable[Record] | None = None, **extra: Any) -> str:
     """One line for each clip, so that large reports stay quick to write, diff and grep."""
     head = {
         "schema": SCHEMA_VERSION,
         "version": __version__,
         "verdict": run.verdict,
-        "policy": policy_record(run),
+        "policy": vars(run.policy),
         "summary": _summary(run),
         **extra,
     }
     lines = "".join(f" {_encode(key)}: {_encode(value)},\n" for key, value in head.items())
     records = ",\n  ".join(map(_encode, map(clip_record, run.results) if clips is None else clips))
     return f'{{\n{lines} "clips": [\n  {records}\n ]\n}}\n'
-
-
-def policy_record(run: Run) -> Record:
-    return {**vars(run.setup.policy), "exclude": run.setup.exclude, "origins": run.setup.origins}
 
 
 def clip_record(result: AuditResult) -> Record:
@@ -52,7 +59,9 @@ def clip_record(result: AuditResult) -> Record:
         "nominal_fps": result.nominal_fps,
         "effective_fps": result.effective_fps,
         "capture_fps": result.capture_fps,
-        "source": result.source and {"trusted": result.trusted, **vars(result.source)},
+        "source": result.source
+        and {"trusted": result.trusted}
+        | {name: getattr(result.source, name) for name in _ORIGIN_FIELDS},
         "timing": result.timing and _timing(result.timing),
         "windows": [window_record(window) for window in result.windows],
         "longest_window": result.longest_window,
@@ -73,7 +82,7 @@ def _timing(timing: Timing) -> Record:
     return record
 
 
-def _summary(run: Run) -> Record:
+def _summary(run: Survey) -> Record:
     return {
         "clips": len(run.results),
         "verdicts": run.verdicts,

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..inputs.config import Setup
+from ..model.policy import Policy
 from ..model.results import VERDICTS, AuditResult, Verdict, worst
+
+if TYPE_CHECKING:
+    from ..analysis.holds import Pooled
 
 TIMING_CLASSES = ("uniform", "borderline", "non-uniform")
 
@@ -22,23 +25,24 @@ class ClassTotals(NamedTuple):
     windows: dict[int, tuple[int, int]]  # size: usable, count
 
 
-class Run(NamedTuple):
+class Survey(NamedTuple):
     results: Sequence[AuditResult]
-    setup: Setup
+    policy: Policy
     verdict: Verdict  # `error` where no clip was found
     verdicts: dict[Verdict, int]
     classes: dict[str, ClassTotals]
     other_videos: int
+    pooled: Pooled | None = None  # from `explain`, over several clips
 
 
-def summarise(results: Sequence[AuditResult], setup: Setup, other_videos: int) -> Run:
+def summarise(results: Sequence[AuditResult], policy: Policy, other_videos: int) -> Survey:
     counts = Counter(result.verdict for result in results)
     classes = {}
     for name in TIMING_CLASSES:
         if members := [r for r in results if r.timing and r.timing.timing_class == name]:
             classes[name] = _totals(members)
     verdicts = {verdict: counts[verdict] for verdict in VERDICTS}
-    return Run(results, setup, worst(counts, default="error"), verdicts, classes, other_videos)
+    return Survey(results, policy, worst(counts, default="error"), verdicts, classes, other_videos)
 
 
 def _totals(results: list[AuditResult]) -> ClassTotals:

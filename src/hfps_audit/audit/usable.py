@@ -9,12 +9,11 @@ import numpy as np
 
 from ..analysis.triplets import measure_triplets
 from ..analysis.windows import pack
-from ..inputs.storage import Location
 from ..model.arrays import Bools, Floats, Ints, true_runs
-from ..model.clip import Clip
+from ..model.clip import Clip, Location
 from ..model.errors import UntrustedError
 from ..model.policy import SourceSettings, make_policy, number, require_odd_windows, whole_number
-from .judge import Examined, examine, usable_windows
+from .examine import Examined, examine, usable_windows
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,12 @@ class Selection:
     max_delta: float | None = None
 
     def __post_init__(self) -> None:
-        whole_number("start", self.start, least=0)
+        checked = vars(self)  # as plain numbers, whatever numpy type a caller gave
+        checked["start"] = whole_number("start", self.start, least=0)
         if self.step is not None:
-            whole_number("step", self.step)
+            checked["step"] = whole_number("step", self.step)
         if self.max_delta is not None:
-            number("max-delta", self.max_delta, least=0, most=1)
+            checked["max_delta"] = number("max-delta", self.max_delta, least=0, most=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +124,7 @@ def timestamps(source: Location | Clip, **settings: Unpack[SourceSettings]) -> T
 
 
 def require_trust(examined: Examined) -> Examined:
-    if objection := examined.objection:
+    if objection := examined.trust.objection:
         raise UntrustedError(objection.message, objection.id)
     return examined
 

@@ -1,4 +1,4 @@
-"""The `hfps-audit` command: picks a subcommand, and turns errors into messages and exit codes."""
+"""The `hfps-audit` command: runs a subcommand, and turns errors into messages and exit codes."""
 
 from __future__ import annotations
 
@@ -6,62 +6,36 @@ import gc
 import os
 import signal
 import sys
-from contextlib import suppress
-from importlib import import_module
 from typing import NoReturn
 
-COMMANDS = ("check", "windows", "triplets", "timestamps", "explain", "atoms", "synth")
-EXIT_CODES = {"pass": 0, "unverified": 1, "fail": 1, "error": 3}
+import click
+
+from ..model.errors import Error, SettingError
+from .console import EXIT_CODES, tell
+from .group import group
+
 _USAGE = 2
 _INTERRUPTED = 130
 
 
 def main() -> NoReturn:
-    # Most runs are mostly start-up. None gains from a BLAS thread pool, from collecting
-    # garbage while modules load, or from taking the interpreter apart at the end.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000, 10, 10)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a BLAS thread pool only slows the start
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    code = run(sys.argv[1:])
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError):
-            stream.flush()
-    if "multiprocessing.resource_tracker" in sys.modules:
-        sys.exit(code)  # spawned workers leave semaphores that only an orderly exit removes
-    os._exit(code)
+    code = run()
+    gc.freeze()  # or Python walks every object again on its way out, a tenth of a short run
+    sys.exit(code)
 
 
-def run(arguments: list[str]) -> int:
+def run(arguments: list[str] | None = None) -> int:
+    """Without `arguments`, click reads the process's own, and expands wildcards on Windows."""
+    first = (sys.argv[1:] if arguments is None else arguments)[:1]
+    program = " ".join(["hfps-audit", *(word for word in first if word in group.commands)])
     try:
-        return _dispatch(arguments)
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-
-
-def tell(message: str) -> None:
-    """A diagnostic, on standard error."""
-    from ..model.safe_text import printable
-
-    with suppress(OSError):
-        print(printable(message), file=sys.stderr)
-
-
-def _dispatch(arguments: list[str]) -> int:
-    import click
-
-    from ..model.errors import Error, SettingError
-
-    name, program = "check", "hfps-audit"
-    if arguments and arguments[0] in COMMANDS:
-        name, *arguments = arguments
-        program += f" {name}"
-    command: click.Command = import_module(f".{name}", __name__).command
-    try:
-        return int(command.main(arguments, program, standalone_mode=False))
-    except click.Abort:
+        return int(group.main(arguments, "hfps-audit", standalone_mode=False))
+    except (click.Abort, KeyboardInterrupt):
         return _INTERRUPTED
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

@@ -9,10 +9,11 @@ from contextlib import suppress
 
 import click
 
-from . import EXIT_CODES, options, tell
+from . import options
+from .console import EXIT_CODES, tell
 
 
-@click.command(epilog="Example: hfps-audit atoms clip.mov", **options.COMMAND)
+@click.command("atoms", epilog="Example: hfps-audit atoms clip.mov", **options.COMMAND)
 @click.argument("clip")
 @options.timeout
 def command(clip: str) -> int:

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from .. import __version__
-from . import EXIT_CODES, options
+from . import options
+from .console import EXIT_CODES
 
 _EPILOG = """\b
 Examples:
@@ -15,16 +16,6 @@ Examples:
   hfps-audit footage/ --window 7,11,13 --expect-fps 240 --report audit.xml
   hfps-audit clip.mov --frames-dir frames/clip
   hfps-audit windows footage/ --window 7 --output windows.csv
-
-\b
-Commands (each has its own --help):
-  check       this audit, under its explicit name
-  windows     list the usable averaging windows
-  triplets    list interpolation triplets with their true t
-  timestamps  list every frame's time
-  explain     show the pattern of lost frames, and weigh the evidence
-  atoms       print the atom tree
-  synth       make blur/sharp pairs from usable windows (video extra)
 
 \b
 Exit codes:
@@ -35,7 +26,7 @@ Exit codes:
 """
 
 
-@click.command(epilog=_EPILOG, **options.COMMAND)
+@click.command("check", epilog=_EPILOG, **options.COMMAND)
 @options.window
 @options.stride
 @click.option(

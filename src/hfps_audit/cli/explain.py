@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from . import EXIT_CODES, options
+from . import options
+from .console import EXIT_CODES
 
 _EPILOG = """\b
 Examples:
@@ -15,7 +16,7 @@ Examples:
 """
 
 
-@click.command(epilog=_EPILOG, **options.COMMAND)
+@click.command("explain", epilog=_EPILOG, **options.COMMAND)
 @options.window
 @options.trust
 @options.paths

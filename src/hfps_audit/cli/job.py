@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..inputs.config import Setup, read_file_list, resolve_settings
+from ..inputs.config import read_file_list, resolve_settings
 from ..inputs.discovery import Input, discover
 from ..model.errors import SettingError
+from ..model.policy import Policy
 from ..output import check_destination
 
 
 class Job(NamedTuple):
-    setup: Setup
+    policy: Policy
     inputs: list[Input]
     other_videos: int
 
@@ -24,13 +25,13 @@ def prepare(
     config: str | None = None,
     **flags: Any,
 ) -> Job:
-    setup = resolve_settings(flags, config)
+    policy, config = resolve_settings(flags, config)
     named = list(paths)
     if not named and not files_from:
         raise SettingError("name a clip or a folder; --help has examples")
-    found = discover(named + (read_file_list(files_from) if files_from else []), setup.exclude)
-    sources = [*(item.location for item in found.inputs), files_from, setup.config_path]
+    found = discover(named + (read_file_list(files_from) if files_from else []), policy.exclude)
+    sources = [*(item.location for item in found.inputs), files_from, config]
     for output in outputs:
         if output is not None:
             check_destination(output, filter(None, sources))
-    return Job(setup, found.inputs, found.other_videos)
+    return Job(policy, found.inputs, found.other_videos)

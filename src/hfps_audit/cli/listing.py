@@ -9,18 +9,18 @@ from functools import partial
 from itertools import chain
 
 from ..audit.batch import map_clips
-from ..audit.faults import counted
-from ..audit.judge import Examined, cautions, examine
+from ..audit.examine import Examined, examine
+from ..audit.judge import cautions
 from ..audit.usable import Selection
 from ..inputs.discovery import require_distinct_paths
 from ..model.errors import SettingError
 from ..model.results import AuditResult, Finding
 from ..model.safe_text import printable
+from ..model.wording import counted
 from ..output import ClosedPipeError, open_output, reaches_terminal, utf8
 from ..report.phrases import NO_CLIPS, problem_text
-from . import EXIT_CODES, tell
+from .console import EXIT_CODES, tell, with_progress
 from .job import Job
-from .progress import with_progress
 
 
 class Supply:
@@ -37,13 +37,13 @@ class Supply:
         if not inputs:
             self.exit_code = EXIT_CODES["error"]
             tell(NO_CLIPS)
-        for outcome in map_clips(partial(examine, policy=self._job.setup.policy), inputs):
+        for outcome in map_clips(partial(examine, policy=self._job.policy), inputs):
             if isinstance(outcome, AuditResult):
                 self._leave_out(outcome.path, outcome.findings[0])
                 continue
             self.clips_read += 1
-            if self._needs_trust and outcome.objection:
-                self._leave_out(outcome.clip.path, outcome.objection)
+            if self._needs_trust and outcome.trust.objection:
+                self._leave_out(outcome.clip.path, outcome.trust.objection)
                 continue
             for finding in cautions(outcome):
                 tell(f"caution, {outcome.clip.path}: {finding.message}")

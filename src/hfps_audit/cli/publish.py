@@ -5,29 +5,21 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..audit.batch import map_clips
 from ..audit.extraction import count_images
 from ..audit.judge import audit_source
-from ..audit.summary import Run, summarise
+from ..audit.record import render_json
+from ..audit.summary import Survey, summarise
 from ..model.errors import SettingError, require_extra
 from ..output import ClosedPipeError, make_folder, write_output
-from . import tell
+from .console import tell, with_progress
 from .job import prepare
-from .progress import with_progress
 
 if TYPE_CHECKING:
     from ..audit.explanation import Explanation
 
-_RENDERERS = {
-    "json": ("..audit.record", "render_json"),
-    "csv": ("csv_report", "render_csv"),
-    "xml": ("junit", "render_junit"),
-    "md": ("markdown", "render_markdown"),
-    "github": ("github", "render_github"),
-}
 _REPORT_STYLES = ("json", "csv", "xml", "md", "html")
 
 
@@ -38,7 +30,7 @@ def audit_and_report(
     jobs: int | None,
     frames_dir: str | None = None,
     explaining: bool = False,
-) -> tuple[Run, list[Explanation]]:
+) -> tuple[Survey, list[Explanation]]:
     styles = {path: _report_style(path) for path in reports}
     has_figures = plots is not None or "html" in styles.values()
     if has_figures:
@@ -49,24 +41,27 @@ def audit_and_report(
     if frames_dir is not None and len(job.inputs) > 1:
         raise SettingError("--frames-dir goes with exactly one clip")
     images = None if frames_dir is None else count_images(frames_dir)
-    policy, inputs = job.setup.policy, job.inputs
+    policy, inputs = job.policy, job.inputs
 
     explained: list[Explanation] = []
+    pooled = None
     if explaining:
-        from ..audit.explanation import explain_clips
+        from ..audit.explanation import explain_clips, pool_clips
 
         explained = list(
             with_progress(explain_clips(inputs, policy, jobs, has_figures), len(inputs))
         )
-        results = [item.result for item in explained]
+        results, pooled = [item.result for item in explained], pool_clips(explained)
     else:
         audit_one = partial(audit_source, policy=policy, images=images)
-        results = list(with_progress(map_clips(audit_one, inputs, jobs), len(inputs)))
+        results = list(
+            with_progress(map_clips(audit_one, inputs, jobs, policy.decode), len(inputs))
+        )
         if has_figures:
             from ..audit.explanation import explain_worst
 
             explained = explain_worst(inputs, results, policy)
-    run = summarise(results, job.setup, job.other_videos)
+    run = summarise(results, job.policy, job.other_videos)._replace(pooled=pooled)
 
     for path, style in styles.items():
         write_output(
@@ -81,7 +76,7 @@ def audit_and_report(
 
 
 def print_run(
-    run: Run, style: str, quiet: bool = False, explained: list[Explanation] | None = None
+    run: Survey, style: str, quiet: bool = False, explained: list[Explanation] | None = None
 ) -> None:
     """A reader that leaves early changes nothing: the exit code still gives the verdict."""
     content: str | bytes
@@ -115,7 +110,7 @@ def _report_style(path: str) -> str:
     return style
 
 
-def _render(run: Run, style: str, explained: list[Explanation] | None) -> str:
+def _render(run: Survey, style: str, explained: list[Explanation] | None) -> str:
     if style == "html":
         from ..report.html import render_html
 
@@ -124,9 +119,14 @@ def _render(run: Run, style: str, explained: list[Explanation] | None) -> str:
         from ..report.explain_json import render_explain_json
 
         return render_explain_json(run, explained)
-    module, function = _RENDERERS[style]
-    return str(
-        getattr(
-            import_module(module if "." in module else f"..report.{module}", __package__), function
-        )(run)
-    )
+    if style == "csv":
+        from ..report.csv_report import render_csv as render
+    elif style == "xml":
+        from ..report.junit import render_junit as render
+    elif style == "md":
+        from ..report.markdown import render_markdown as render
+    elif style == "github":
+        from ..report.github import render_github as render
+    else:
+        return render_json(run)
+    return render(run)

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from . import EXIT_CODES, options, tell
+from . import options
+from .console import EXIT_CODES, tell
 
 _EPILOG = """\b
 Examples:
@@ -25,7 +26,7 @@ def _shares(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> di
         raise click.BadParameter("expected NAME=SHARE, such as test=0.2") from None
 
 
-@click.command(epilog=_EPILOG, **options.COMMAND)
+@click.command("synth", epilog=_EPILOG, **options.COMMAND)
 @click.option("--out", required=True, metavar="DIR", help="A new folder, or one to resume.")
 @options.window
 @click.option(
@@ -63,17 +64,17 @@ def command(
     **settings: Any,
 ) -> int:
     """Make blurred images with their sharp left, middle and right frames, from usable windows."""
-    from ..dataset.synth import Recipe, build_dataset
+    from ..dataset.plan import Recipe
+    from ..dataset.synth import build_dataset
     from ..inputs.discovery import Collection
     from ..output import ClosedPipeError, write_output
     from ..report.phrases import NO_CLIPS, figure, problem_text
     from ..report.terminal import Page
+    from .console import progress_bar
     from .job import prepare
     from .listing import make_selection
-    from .progress import progress_bar
 
-    recipe = Recipe(target_blur, gamma, flow, split, seed)
-    selection = make_selection(step, start, max_delta)
+    recipe = Recipe(make_selection(step, start, max_delta), target_blur, gamma, flow, split, seed)
     if target_blur and not settings["window"]:
         settings["window"] = []  # the flag wins over a window in the config file
     job = prepare(outputs=[], **settings)
@@ -82,7 +83,7 @@ def command(
         return EXIT_CODES["error"]
     with progress_bar("pairs") as progress:
         clips = Collection(job.inputs, job.other_videos)
-        dataset = build_dataset(clips, out, job.setup, selection, recipe, progress)
+        dataset = build_dataset(clips, out, job.policy, recipe, progress)
 
     for result in dataset.left_out:
         tell(f"left out {result.path}: {problem_text(result.problems[-1])}")

@@ -16,7 +16,7 @@ Examples:
 """
 
 
-@click.command(epilog=_EPILOG, **options.COMMAND)
+@click.command("timestamps", epilog=_EPILOG, **options.COMMAND)
 @click.argument("clip")
 @options.source
 @options.output_format("csv", "jsonl", "seconds", "mkv")

@@ -16,7 +16,7 @@ Example:
 """
 
 
-@click.command(epilog=_EPILOG, **options.COMMAND)
+@click.command("triplets", epilog=_EPILOG, **options.COMMAND)
 @options.stride
 @click.option(
     "--step", type=click.IntRange(1), default=1, metavar="S", help="Start one every S frames (1)."
@@ -41,7 +41,7 @@ def command(
     from .listing import Supply, row_style, shown_path, write_rows
 
     job = prepare(outputs=[output], **settings)
-    errors = {stride: Tally() for stride in job.setup.policy.stride}
+    errors = {stride: Tally() for stride in job.policy.stride}
     if not errors:
         raise SettingError("a stride is needed: add --stride K")
     style, supply = row_style(style, output), Supply(job)

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from . import options, tell
+from . import options
+from .console import tell
 
 _EPILOG = """\b
 Examples:
@@ -17,7 +18,7 @@ Examples:
 """
 
 
-@click.command(epilog=_EPILOG, **options.COMMAND)
+@click.command("windows", epilog=_EPILOG, **options.COMMAND)
 @options.window
 @options.selection
 @click.option("--all", "everything", is_flag=True, help="Include unusable windows, marked as such.")
@@ -42,10 +43,10 @@ def command(
 
     By default they are disjoint, packed from the start of each clip.
     """
-    from ..audit.faults import counted, percent
     from ..audit.usable import Runs, Windows, select_runs, select_windows
     from ..model.errors import SettingError
     from ..model.policy import require_odd_windows
+    from ..model.wording import counted, percent
     from ..report.rows import csv_header, render_rows
     from .job import prepare
     from .listing import Supply, make_selection, row_style, shown_path, write_rows
@@ -54,9 +55,9 @@ def command(
         raise SettingError("--runs does not go with --step or --all")
     selection = make_selection(step, start, max_delta, index_base, everything)
     job = prepare(outputs=[output], **settings)
-    sizes = job.setup.policy.window
+    sizes = job.policy.window
     if sizes or not runs:
-        require_odd_windows(job.setup.policy)
+        require_odd_windows(job.policy)
     style, supply = row_style(style, output), Supply(job)
     totals = {size: [0, 0] for size in sizes or (3,)}  # rows, and the frames that they cover
     frames = clips = uneven_clips = 0

@@ -19,6 +19,7 @@ from ..output import write_output
 from ..video.colour import Developer, Image, make_developer
 from ..video.flow import flo_bytes, flow_lengths, optical_flow
 from ..video.frames import decode_frames
+from .plan import Recipe
 
 _FEWEST_LANES = 4
 _WRITERS = min(os.cpu_count() or 1, 4)
@@ -58,12 +59,6 @@ class Pair(NamedTuple):
     transfer: str
 
 
-class Rendering(NamedTuple):
-    gamma: float | None
-    measure_flow: bool
-    save_flow: bool
-
-
 @dataclass
 class _Exposure:
     window: Window
@@ -73,14 +68,14 @@ class _Exposure:
 
 
 def make_pairs(
-    location: str, clip: Clip, windows: list[Window], folder: str, rendering: Rendering
+    location: str, clip: Clip, windows: list[Window], folder: str, recipe: Recipe
 ) -> Generator[Pair, None, None]:
     """Decoding and summing happen here, while other threads finish and write the images."""
     written: set[int] = set()
     pending: deque[Future[Pair | None]] = deque()
     with ThreadPoolExecutor(_WRITERS) as writers:
         for lanes in plan_passes(windows):
-            with closing(_expose(location, clip, lanes, folder, rendering, written)) as jobs:
+            with closing(_expose(location, clip, lanes, folder, recipe, written)) as jobs:
                 for job in jobs:
                     pending.append(writers.submit(job))
                     # Results are taken in order, so a pair is reported after its sharp frames.
@@ -110,7 +105,7 @@ def _expose(
     clip: Clip,
     windows: list[Window],
     folder: str,
-    rendering: Rendering,
+    recipe: Recipe,
     written: set[int],
 ) -> Generator[Callable[[], Pair | None], None, None]:
     """One pass over the clip, which yields the writing that there is to do."""
@@ -124,7 +119,7 @@ def _expose(
             opening = starting.pop(number, [])
             if not exposures and not opening:
                 continue
-            developer = developer or make_developer(picture, rendering.gamma)
+            developer = developer or make_developer(picture, recipe.gamma)
             image = developer.bgr(picture)
             light = developer.light(image, light)
             for exposure in exposures:
@@ -141,26 +136,26 @@ def _expose(
                 if number == exposure.window.label:
                     exposure.sharp = image
                 if number == exposure.window.last:
-                    yield partial(_finish, developer, exposure, image, folder, rendering)
+                    yield partial(_finish, developer, exposure, image, folder, recipe)
             exposures = [exposure for exposure in exposures if number < exposure.window.last]
             if not exposures and not starting:
                 return
 
 
 def _finish(
-    developer: Developer, exposure: _Exposure, right: Image, folder: str, rendering: Rendering
+    developer: Developer, exposure: _Exposure, right: Image, folder: str, recipe: Recipe
 ) -> Pair:
     window, left, sharp = exposure.window, exposure.left, exposure.sharp
-    paths = {k: os.path.join(folder, v) for k, v in window.files(rendering.save_flow).items()}
+    paths = {k: os.path.join(folder, v) for k, v in window.files(recipe.flow).items()}
     blur = developer.mean_image(exposure.light_sum, window.size) if window.size > 1 else sharp
     del exposure.light_sum
     _write_png(developer, blur, paths["blur"])
 
     flow_px = None
-    if rendering.measure_flow:
+    if recipe.flow or recipe.target_blur:
         flow = optical_flow(*(_upright_gray(developer, image) for image in (left, right)))
         flow_px = float(flow_lengths(flow).mean())
-        if rendering.save_flow:
+        if recipe.flow:
             write_output(paths["flow"], flo_bytes(flow))
     blend = cv2.addWeighted(left, 0.5, right, 0.5, 0)
     blur_error, blend_error = (

@@ -8,52 +8,52 @@ import io
 import json
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..audit.usable import Windows
 from ..model.clip import Clip
 from ..model.errors import OutputError, SettingError
+from ..model.policy import Policy
 from ..model.safe_text import file_stem, inert_path
-from ..output import PARTIAL_PATTERN, make_folder, open_output, utf8, write_output
+from ..output import PARTIAL_PATTERN, make_folder, write_output
+from .plan import Recipe, digest
 from .render import Pair, Window
 
 FORMAT_VERSION = 1
 _SETTINGS, _JOURNAL = "settings.json", "pairs.jsonl"
 _UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError)
-_MORE_COLUMNS = ["blur", "sharp", "left", "right", "t_true", "flow_px", "flow", "split", "transfer"]
+
+
+class Row(NamedTuple):
+    path: str
+    first: int
+    label: int
+    last: int
+    label_seconds: float
+    span_seconds: float
+    delta: float
+    usable: str
+    blur: str
+    sharp: str
+    left: str
+    right: str
+    t_true: float
+    flow_px: float | None
+    flow: str | None
+    split: str
+    transfer: str
 
 
 def fingerprint(clip: Clip) -> str:
     """Tells one recording from another without reading its media: times, sizes, then headers."""
-    sizes = b"" if clip.frame_bytes is None else clip.frame_bytes.astype("<i8").tobytes()
+    assert clip.media
+    assert clip.media.frame_bytes is not None
+    sizes = clip.media.frame_bytes.astype("<i8").tobytes()
     times = clip.ticks.astype("<i8").tobytes()
-    return hashlib.sha256(times + sizes + clip.picture_header).hexdigest()[:16]
-
-
-def assign_splits(
-    fingerprints: Mapping[str, str],
-    shares: Mapping[str, float],
-    seed: int,
-    earlier: Mapping[str, str],
-) -> dict[str, str]:
-    """A split for each path; `train` gets what the shares leave.
-
-    Copies of one recording stay together, and `earlier`, by fingerprint, stays as it is.
-    """
-    order = sorted(set(fingerprints.values()), key=lambda mark: _digest(f"{seed} {mark}"))
-    wanted = [
-        name for name, share in shares.items() for _ in range(max(1, round(share * len(order))))
-    ]
-    rest = wanted[-1] if wanted else ""
-    if wanted and sum(shares.values()) < 1 - 1e-9:
-        wanted, rest = wanted[: len(order) - 1], "train"  # never an empty training set
-    places = (Counter(wanted) - Counter(earlier.values())).elements()
-    by_mark = {mark: earlier[mark] if mark in earlier else next(places, rest) for mark in order}
-    return {path: by_mark[mark] for path, mark in fingerprints.items()}
+    return hashlib.sha256(times + sizes + clip.media.picture_header).hexdigest()[:16]
 
 
 def earlier_splits(out: str) -> dict[str, str]:
@@ -67,12 +67,18 @@ def earlier_splits(out: str) -> dict[str, str]:
 
 def clip_folder(path: str, split: str) -> str:
     """The digest keeps clips with one name apart."""
-    name = f"{file_stem(path).lstrip('-')}_{_digest(path)[:8]}"
+    name = f"{file_stem(path).lstrip('-')}_{digest(path)[:8]}"
     return f"{split}/{name}" if split else name
 
 
-def claim(out: str, settings: dict[str, Any], clips: dict[str, dict[str, str]]) -> None:
+def claim(
+    out: str, policy: Policy, recipe: Recipe, marks: dict[str, str], splits: dict[str, str]
+) -> None:
     """Make `out` ours. It must be new, empty, or begun with these settings and these clips."""
+    settings = {n: getattr(policy, n) for n in ("window", "allow_even", "capture_fps", "track")}
+    settings |= vars(recipe.selection) | vars(recipe)
+    del settings["include_unusable"], settings["selection"]
+    clips = {p: {"fingerprint": m, "folder": clip_folder(p, splits[p])} for p, m in marks.items()}
     record = json.loads(
         json.dumps({"format": FORMAT_VERSION, "settings": settings, "clips": clips})
     )
@@ -119,49 +125,43 @@ def record_pair(folder: str, pair: Pair) -> None:
 
 
 def manifest_rows(
-    clip: Clip,
-    table: Windows,
-    pairs: Mapping[Window, Pair],
-    folder: str,
-    split: str,
-    with_flow: bool,
-) -> str:
+    clip: Clip, table: Windows, pairs: Mapping[Window, Pair], folder: str, split: str, flow: bool
+) -> Iterator[Row]:
+    for first, label, last, seconds, span_seconds, delta, _ in zip(
+        *(column.tolist() for column in vars(table).values()), strict=True
+    ):
+        pair, (start, middle, end) = pairs[Window(first, last)], clip.ticks[[first, label, last]]
+        files = {k: f"{folder}/{file}" for k, file in Window(first, last).files(flow).items()}
+        yield Row(
+            *(
+                inert_path(clip.path or ""),
+                first,
+                label,
+                last,
+                seconds,
+                span_seconds,
+                delta,
+                "true",
+            ),
+            *(files["blur"], files["sharp"], files["left"], files["right"]),
+            t_true=(middle - start) / (end - start) if end > start else 0.5,
+            flow_px=pair.flow_px,
+            flow=files.get("flow"),
+            split=split,
+            transfer=pair.transfer,
+        )
+
+
+def write_manifest(out: str, rows: Iterable[Row]) -> None:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    for first, label, last, *times, _ in zip(
-        *(c.tolist() for c in vars(table).values()), strict=True
-    ):
-        window = Window(first, last)
-        pair, start_ticks = pairs[window], clip.ticks.item(first)
-        span_ticks = clip.ticks.item(last) - start_ticks
-        t_true = (clip.ticks.item(label) - start_ticks) / span_ticks if span_ticks else 0.5
-        files = {name: f"{folder}/{file}" for name, file in window.files(with_flow).items()}
-        more = files | {
-            "t_true": f"{t_true:.9f}",
-            "flow_px": "" if pair.flow_px is None else f"{pair.flow_px:.6f}",
-            "split": split,
-            "transfer": pair.transfer,
-        }
-        row = [
-            inert_path(clip.path or ""),
-            first,
-            label,
-            last,
-            *(f"{t:.9f}" for t in times),
-            "true",
-        ]
-        writer.writerow(row + [more.get(name, "") for name in _MORE_COLUMNS])
-    return text.getvalue()
-
-
-def write_manifest(out: str, rows: Iterable[str]) -> None:
-    with open_output(os.path.join(out, "manifest.csv")) as file:
-        file.write(utf8(",".join(["path", *Windows.__dataclass_fields__, *_MORE_COLUMNS]) + "\n"))
-        file.writelines(map(utf8, rows))
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(utf8(text)).hexdigest()
+    writer.writerow(Row._fields)
+    for row in rows:
+        writer.writerow(
+            f"{cell:.{6 if name == 'flow_px' else 9}f}" if isinstance(cell, float) else cell
+            for name, cell in row._asdict().items()
+        )
+    write_output(os.path.join(out, "manifest.csv"), text.getvalue())
 
 
 def _difference(path: Path, record: dict[str, Any]) -> str | None:

@@ -3,63 +3,37 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from math import log10
 from typing import TYPE_CHECKING, Unpack
 
-from ..analysis.windows import longest_odd_window
 from ..audit.batch import map_clips
-from ..audit.judge import Examined, cautions, error_result, examine, judge
+from ..audit.examine import Examined, examine
+from ..audit.judge import cautions, error_result, judge
 from ..audit.record import render_json
 from ..audit.summary import summarise
-from ..audit.usable import Selection, select_windows
-from ..inputs.config import Setup
+from ..audit.usable import Selection
 from ..inputs.discovery import Collection, Paths, discover, require_distinct_paths
 from ..model.errors import ClipError, SettingError, require_extra
 from ..model.policy import (
     Policy,
     SourceSettings,
     make_policy,
-    number,
     require_odd_windows,
-    whole_number,
 )
 from ..model.results import AuditResult
 from ..output import make_folder, write_output
+from .plan import Recipe, assign_splits, plan_windows
 
 if TYPE_CHECKING:
     from .render import Pair
+    from .store import Row
 
-Progress = Callable[[str, int, int], None]  # a clip's path, its pairs done, and their total
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """What `synth` makes of the windows that a policy and a selection give it."""
-
-    target_blur: float | None = None
-    gamma: float | None = None
-    flow: bool = False
-    split: Mapping[str, float] = field(default_factory=dict)
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        whole_number("seed", self.seed, least=0, most=2**63)
-        if self.target_blur is not None:
-            number("target-blur", self.target_blur)
-        if self.gamma is not None:
-            number("gamma", self.gamma, least=1, most=4)
-        for name, share in self.split.items():
-            if not re.fullmatch(r"\w[\w-]*", name):
-                raise SettingError(f"a split's name is letters, digits, - and _, not {name!r}")
-            number(f"the share of split {name}", share, most=1)
-        if sum(self.split.values()) > 1 + 1e-9:
-            raise SettingError("the shares of the splits add up to more than 1")
+Progress = Callable[[int, int], None]  # a clip's pairs done, and their total
 
 
 @dataclass(frozen=True)
@@ -94,79 +68,61 @@ def synth(
     start: int = 0,
     max_delta: float | None = None,
     allow_even: bool = False,
-    exclude: Sequence[str] = (),
+    exclude: str | Sequence[str] = (),
     **settings: Unpack[SourceSettings],
 ) -> Dataset:
     """Write pairs to the folder `out`, or carry on with those that are there."""
-    policy = make_policy({**settings, "window": window, "allow_even": allow_even})
-    return build_dataset(
-        discover(paths, exclude),
-        os.fspath(out),
-        Setup(policy, tuple(exclude), {}, None),
-        Selection(step, start, max_delta=max_delta),
-        Recipe(target_blur, gamma, flow, split or {}, seed),
-    )
+    given = {"window": window, "allow_even": allow_even, "exclude": exclude}
+    policy = make_policy({**settings, **given})
+    selection = Selection(step, start, max_delta=max_delta)
+    recipe = Recipe(selection, target_blur, gamma, flow, split or {}, seed)
+    return build_dataset(discover(paths, policy.exclude), os.fspath(out), policy, recipe)
 
 
 def build_dataset(
     clips: Collection,
     out: str,
-    setup: Setup,
-    selection: Selection,
+    policy: Policy,
     recipe: Recipe,
     progress: Progress = lambda *_: None,
 ) -> Dataset:
-    policy = setup.policy
     if bool(policy.window) == bool(recipe.target_blur):
         raise SettingError("give either --window N or --target-blur PIXELS")
     if policy.window:
         require_odd_windows(policy)
     require_extra("video", "synth", "av", "cv2")
     require_distinct_paths(clips.inputs)
-    from . import store as dataset
+    from . import store
 
-    results, fingerprints = [], {}
+    results, marks = [], {}
     for outcome in map_clips(partial(_survey, policy=policy), clips.inputs):
         result, mark = (outcome, "") if isinstance(outcome, AuditResult) else outcome
         results.append(result)
         if result.trusted:
-            fingerprints[str(result.path)] = mark
-    errors: defaultdict[int, list[Pair]] = defaultdict(list, {size: [] for size in policy.window})
-    warnings: list[str] = []
+            marks[str(result.path)] = mark
+    splits = assign_splits(marks, recipe.split, recipe.seed, store.earlier_splits(out))
+    if marks:
+        store.claim(out, policy, recipe, marks, splits)
 
-    def manifest_rows(splits: dict[str, str]) -> Iterator[str]:
-        for at, item in enumerate(clips.inputs):
-            if results[at].trusted:
-                try:
-                    examined = examine(item.location, policy, motion=results[at].motion)
-                    rows, pairs = _build_clip(
-                        examined, item.location, out, splits[item.path], selection, recipe, progress
-                    )
-                except ClipError as error:
-                    results[at] = error_result(item.path, error)
-                    continue
-                warnings.extend(f"{item.path}: {finding.message}" for finding in cautions(examined))
-                for pair in pairs:
-                    errors[pair.last - pair.first + 1].append(pair)
-                yield rows
-
-    splits: dict[str, str] = {}
-    if fingerprints:
-        splits = dataset.assign_splits(
-            fingerprints, recipe.split, recipe.seed, dataset.earlier_splits(out)
-        )
-        shaping = ("window", "allow_even", "capture_fps", "track")
-        settings = (
-            {name: getattr(policy, name) for name in shaping} | vars(selection) | vars(recipe)
-        )
-        del settings["include_unusable"]
-        entries = {
-            path: {"fingerprint": mark, "folder": dataset.clip_folder(path, splits[path])}
-            for path, mark in fingerprints.items()
-        }
-        dataset.claim(out, settings, entries)
-        dataset.write_manifest(out, manifest_rows(splits))
-        audit = render_json(summarise(results, setup, clips.other_videos))
+    by_size: defaultdict[int, list[Pair]] = defaultdict(list, {size: [] for size in policy.window})
+    rows, warnings = [], []
+    for at, item in enumerate(clips.inputs):
+        if results[at].trusted:
+            try:
+                examined = examine(item.location, policy, motion=results[at].motion)
+                built = _build_clip(
+                    examined, item.location, out, splits[item.path], recipe, progress
+                )
+            except ClipError as error:
+                results[at] = error_result(item.path, error)
+                continue
+            warnings += [f"{item.path}: {finding.message}" for finding in cautions(examined)]
+            for row, pair in built:
+                rows.append(row)
+                by_size[pair.last - pair.first + 1].append(pair)
+    if marks:
+        store.write_manifest(out, rows)
+        audit = render_json(summarise(results, policy, clips.other_videos))
         write_output(os.path.join(out, "audit.json"), audit)
     sizes = tuple(
         SizeSummary(
@@ -175,7 +131,7 @@ def build_dataset(
             _psnr(p.blur_error for p in pairs),
             _psnr(p.blend_error for p in pairs),
         )
-        for size, pairs in sorted(errors.items())
+        for size, pairs in sorted(by_size.items())
     )
     warnings += [
         f"too few clips to fill the split {n}" for n in recipe.split if n not in splits.values()
@@ -191,45 +147,28 @@ def _survey(location: str, policy: Policy) -> tuple[AuditResult, str]:
 
 
 def _build_clip(
-    examined: Examined,
-    location: str,
-    out: str,
-    split: str,
-    selection: Selection,
-    recipe: Recipe,
-    progress: Progress,
-) -> tuple[str, list[Pair]]:
-    """Write the pairs that are still missing; return the manifest's rows and all the pairs."""
-    from ..video.flow import SHORTEST_WINDOW, adaptive_window
-    from . import store as dataset
-    from .render import Rendering, Window, make_pairs
+    examined: Examined, location: str, out: str, split: str, recipe: Recipe, progress: Progress
+) -> list[tuple[Row, Pair]]:
+    """Write the pairs that are still missing, and return them all."""
+    from . import store
+    from .render import Window, make_pairs
 
-    clip, path = examined.clip, str(examined.clip.path)
-    name = dataset.clip_folder(path, split)
+    clip = examined.clip
+    name = store.clip_folder(str(clip.path), split)
     folder = os.path.join(out, name)
-    done = dataset.finished_pairs(folder, recipe.flow)
-    sizes = examined.policy.window or tuple({window.size for window in done})
-    if recipe.target_blur and not sizes:
-        size = adaptive_window(location, clip, examined.spacing, recipe.target_blur)
-        sizes = (max(SHORTEST_WINDOW, min(size, longest_odd_window(examined.spacing))),)
-    tables = [select_windows(examined, size, selection) for size in sizes]
-    windows = [
-        Window(*ends)
-        for t in tables
-        for ends in zip(t.first.tolist(), t.last.tolist(), strict=True)
-    ]
-
+    done = store.finished_pairs(folder, recipe.flow)
+    tables = plan_windows(examined, location, recipe, (window.size for window in done))
+    windows = [w for t in tables for w in map(Window, t.first.tolist(), t.last.tolist())]
     if missing := [window for window in windows if window not in done]:
         for kind in ("blur", "sharp", "flow")[: 2 + recipe.flow]:
             make_folder(os.path.join(folder, kind))
-        rendering = Rendering(recipe.gamma, recipe.flow or bool(recipe.target_blur), recipe.flow)
-        with closing(make_pairs(location, clip, missing, folder, rendering)) as pairs:
+        with closing(make_pairs(location, clip, missing, folder, recipe)) as pairs:
             for pair in pairs:
-                dataset.record_pair(folder, pair)
+                store.record_pair(folder, pair)
                 done[Window(pair.first, pair.last)] = pair
-                progress(path, len(done), len(windows))
-    rows = "".join(dataset.manifest_rows(clip, t, done, name, split, recipe.flow) for t in tables)
-    return rows, [done[window] for window in windows]
+                progress(len(done), len(windows))
+    rows = (r for t in tables for r in store.manifest_rows(clip, t, done, name, split, recipe.flow))
+    return [(row, done[Window(row.first, row.last)]) for row in rows]
 
 
 def _psnr(mean_squares: Iterable[float]) -> float | None:

@@ -7,36 +7,26 @@ import os
 import re
 import sys
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..model.errors import SettingError
 from ..model.policy import SETTING_NAMES, Policy, check_setting, make_policy
 
 _TABLE = "hfps-audit"
-_KEYS = {name.replace("_", "-"): name for name in (*SETTING_NAMES, "exclude")}
+_KEYS = {name.replace("_", "-"): name for name in SETTING_NAMES}
 _LIKE_OUR_TABLE = re.compile(r"hfps.?audit", re.IGNORECASE)
 _MAX_TEXT_BYTES = 256 << 20
 
 
-class Setup(NamedTuple):
-    """The settings in force, and where each that is not a default came from."""
-
-    policy: Policy
-    exclude: tuple[str, ...]
-    origins: dict[str, str]
-    config_path: str | None
-
-
-def resolve_settings(flags: Mapping[str, Any], config_path: str | None) -> Setup:
-    """Flags win over the config file. A flag of None or () was not given."""
-    path, stored = (config_path, _load(config_path, True)) if config_path else _nearest_project()
+def resolve_settings(flags: Mapping[str, Any], config: str | None) -> tuple[Policy, str | None]:
+    """The policy, and the config file that was read. A flag wins, unless it is None or ()."""
+    path, stored = (config, _load(config, True)) if config else _nearest_project()
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     settings = {**stored, **given}
     if "min_usable" not in flags and not settings.get("window"):
         settings.pop("min_usable", None)  # it is for the audit, which may get --window as a flag
     origins = {name: "command line" if name in given else str(path) for name in settings}
-    exclude = tuple(settings.pop("exclude", ()))
-    return Setup(make_policy(settings), exclude, origins, path)
+    return make_policy(settings, origins), path
 
 
 def read_file_list(path: str) -> list[str]:
@@ -110,12 +100,7 @@ def _checked(key: str, value: Any) -> tuple[str, Any]:
         alike = get_close_matches(key.lower(), _KEYS, n=1)
         hint = f"did you mean {alike[0]!r}?" if alike else f"known keys: {', '.join(_KEYS)}"
         raise SettingError(f"unknown key {key!r}; {hint}")
-    if key != "exclude":
-        return _KEYS[key], check_setting(_KEYS[key], value)
-    patterns = value if isinstance(value, list) else [value]
-    if not all(isinstance(pattern, str) for pattern in patterns):
-        raise SettingError(f"exclude must be a list of patterns, not {value!r}")
-    return key, patterns
+    return _KEYS[key], check_setting(_KEYS[key], value)
 
 
 def _read(path: str) -> bytes:

@@ -10,27 +10,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..model.errors import ClipError, SettingError, UnreadableError
+from ..model.suffixes import CLIP_SUFFIXES, OTHER_VIDEO_SUFFIXES
 from ..model.urls import is_url, redact
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-CLIP_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".3g2")
-OTHER_VIDEO_SUFFIXES = (
-    ".mkv",
-    ".webm",
-    ".avi",
-    ".mts",
-    ".m2ts",
-    ".mxf",
-    ".wmv",
-    ".flv",
-    ".mpg",
-    ".mpeg",
-    ".ogv",
-    ".cine",
-    ".braw",
-    ".r3d",
-)
 # Folders of thumbnails and deleted files that Windows and NAS boxes hide without a dot.
 _HIDDEN_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "@eaDir", "#recycle", "__MACOSX")
 
@@ -49,7 +33,6 @@ class Collection:
 
 def discover(paths: Paths, exclude: Sequence[str] = ()) -> Collection:
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-    exclude = [exclude] if isinstance(exclude, str) else exclude
     clips: dict[str, Input] = {}  # by real path
     others: set[str] = set()
     seen_folders: set[str] = set()

@@ -10,13 +10,11 @@ from contextlib import contextmanager
 from functools import partial
 from typing import IO
 
-from ..model.clip import Clip
+from ..model.clip import Clip, Location
 from ..model.errors import SettingError, UnreadableError
 from ..model.urls import is_url, redact
 from .mp4.movie import read_movie
 from .mp4.reader import Reader
-
-Location = str | os.PathLike[str] | IO[bytes]
 
 _REMOTE_READ_AHEAD = 16 << 10
 _REMOTE_PREFETCH_BYTES = 64 << 20

@@ -9,11 +9,6 @@ Bools = NDArray[np.bool_]
 
 NO_INDICES: Ints = np.empty(0, np.int64)
 
-# Once glibc has seen a block this large freed, it keeps freed memory for reuse. Until then it hands
-# each clip's arrays back to the system and faults them in again, a sixth of a batch's time. The
-# block is never touched, so it costs nothing.
-np.empty(30 << 20, np.uint8)
-
 
 def prefix_sums(values: Ints | Bools) -> Ints:
     """`result[i]` is the sum of the first `i` values, so there is one more than `values`."""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from itertools import pairwise
 from numbers import Integral
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
@@ -16,11 +17,12 @@ from .limits import MAX_FRAMES, MAX_SPAN_TICKS, check_limit
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+Location = str | os.PathLike[str] | IO[bytes]
 Note = tuple[str, str]  # a finding id and its message
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """What the file says about the camera and the software that wrote it."""
 
     make: str | None = None
@@ -32,10 +34,31 @@ class Source:
     software_encoder: str | None = None
     software_muxer: str | None = None
     camera_trace: str | None = None
+    capture_fps: float | None = None
+    video_seconds: float | None = None
+    other_track_seconds: tuple[tuple[str, float], ...] = ()  # handler type, media duration
 
     @property
     def may_be_re_encoded(self) -> bool:
         return bool(self.software_encoder or (self.software_muxer and not self.camera_trace))
+
+
+@dataclass(frozen=True, eq=False)
+class Media:
+    """Where a clip's pictures are stored, and which of them are shown."""
+
+    demuxer: str  # FFmpeg's name for the container
+    track_id: int
+    stored_frames: int
+    # Where each cut-free stretch begins: its position among the stored frames in presentation
+    # order, and its ticks after the first stored sample's presentation time.
+    stretch_positions: Ints
+    stretch_ticks: Ints
+    delay_seconds: float = 0.0
+    ffmpeg_misreads_edits: bool = False
+    starts_before_keyframe: bool = False
+    frame_bytes: Ints | None = None  # with `evidence`
+    picture_header: bytes = b""  # the display matrix and the sample description
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,26 +69,27 @@ class Clip:
     timescale: int
     # `i` is here when frames i and i + 1 are not neighbours in the media.
     cuts: Ints = field(default_factory=NO_INDICES.copy)
-    source: Source = field(default_factory=Source)
+    source: Origin = field(default_factory=Origin)
+    media: Media | None = None  # None where there are only times
     path: str | None = None
-    track_id: int | None = None
-    stored_frames: int | None = None
-    capture_fps: float | None = None
-    delay_seconds: float = 0.0  # how long the movie plays before the video starts
     notes: tuple[Note, ...] = ()
 
-    # Where each cut-free stretch begins in the media: its position among the stored frames in
-    # presentation order, and its ticks after the first stored sample's presentation time.
-    stretch_positions: Ints | None = None
-    stretch_media_ticks: Ints | None = None
-    ffmpeg_misreads_edits: bool = False
-    starts_before_keyframe: bool = False
+    @property
+    def capture_fps(self) -> float | None:
+        return self.source.capture_fps
 
-    # Filled by `read_clip(evidence=True)`.
-    frame_bytes: Ints | None = None
-    picture_header: bytes = b""  # the display matrix and the sample description
-    media_seconds: float | None = None
-    other_track_seconds: tuple[tuple[str, float], ...] = ()  # handler type, media duration
+    @property
+    def track_id(self) -> int | None:
+        return self.media.track_id if self.media else None
+
+    @property
+    def stored_frames(self) -> int:
+        return self.media.stored_frames if self.media else self.frames
+
+    @property
+    def delay_seconds(self) -> float:
+        """How long the movie plays before the video starts."""
+        return self.media.delay_seconds if self.media else 0.0
 
     @property
     def frames(self) -> int:
@@ -94,7 +118,7 @@ class Clip:
         if len(times):
             check_limit(int(times[-1]) - int(times[0]), MAX_SPAN_TICKS, "ticks of duration")
             times -= times[0]
-        return cls(times, int(timescale), joins, stored_frames=len(times))
+        return cls(times, int(timescale), joins)
 
 
 def _whole_numbers(values: ArrayLike, name: str) -> Ints:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, TypedDict
 
@@ -43,13 +43,16 @@ class Policy:
     min_usable: float | None = None
     blur_px: float | None = None
     track: int | None = None
+    exclude: tuple[str, ...] = ()
+    origins: Mapping[str, str] = field(default_factory=dict)  # where each setting was given
 
 
-SETTING_NAMES = tuple(field.name for field in fields(Policy))
+SETTING_NAMES = tuple(each.name for each in fields(Policy) if each.name != "origins")
 
 
-def make_policy(settings: Mapping[str, Any]) -> Policy:
-    policy = Policy(**{name: check_setting(name, value) for name, value in settings.items()})
+def make_policy(settings: Mapping[str, Any], origins: Mapping[str, str] | None = None) -> Policy:
+    checked = {name: check_setting(name, value) for name, value in settings.items()}
+    policy = Policy(**checked, origins=origins or {})
     if policy.min_usable and not policy.window:
         raise SettingError("min-usable needs a window size: add --window N")
     if policy.decode:
@@ -62,9 +65,14 @@ def check_setting(name: str, value: Any) -> Any:
     label = name.replace("_", "-")
     if name not in SETTING_NAMES:
         raise SettingError(f"unknown setting {name!r}; known: {', '.join(SETTING_NAMES)}")
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    items = tuple(value) if is_list else (value,)
     if name in ("window", "stride"):
-        is_list = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
-        return tuple(dict.fromkeys(whole_number(label, v) for v in (value if is_list else [value])))
+        return tuple(dict.fromkeys(whole_number(label, item) for item in items))
+    if name == "exclude":
+        if not all(isinstance(item, str) for item in items):
+            raise SettingError(f"exclude must be a list of patterns, not {value!r}")
+        return items
     if name in ("allow_even", "trust_encoded", "decode"):
         if not isinstance(value, bool):
             raise SettingError(f"{label} must be true or false, not {value!r}")

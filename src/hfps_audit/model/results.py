@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from ..analysis.motion import Motion
-    from ..analysis.spread import Spread
-    from ..analysis.uniformity import TimingClass
-    from ..analysis.windows import Prediction
-    from .clip import Source
+from .clip import Origin
 
 Verdict = Literal["pass", "unverified", "fail", "error"]
 Severity = Literal["note", "unverified", "fail", "error"]
+TimingClass = Literal["uniform", "borderline", "non-uniform"]
+MotionOutcome = Literal["even", "padded", "uneven", "unknown"]
 VERDICTS: tuple[Verdict, ...] = ("pass", "unverified", "fail", "error")  # best first
 
 
@@ -42,6 +39,34 @@ class Timing:
     clean_range: tuple[int, int] | None  # set when all the faults are at the ends
     held_share_over_time: tuple[float, ...]
     durations: tuple[tuple[int, int], ...]  # ticks, and how many intervals have that length
+
+
+@dataclass(frozen=True)
+class Spread:
+    """`mean` and `sd` describe the signed error, the rest its magnitude."""
+
+    mean: float
+    sd: float
+    abs_sd: float
+    abs_median: float
+    abs_p75: float
+    abs_p95: float
+    abs_max: float
+
+
+class Prediction(NamedTuple):
+    sd: float
+    abs_median: float
+    abs_p95: float
+
+
+@dataclass(frozen=True)
+class Motion:
+    outcome: MotionOutcome
+    reason: str
+    copied_frames: tuple[int, ...]
+    moving_share: float  # of frames, whose motion could be measured
+    hold_motion_ratio: float | None  # motion across a two-slot interval over that beside it
 
 
 @dataclass(frozen=True)
@@ -83,7 +108,7 @@ class AuditResult:
     nominal_fps: float | None = None
     effective_fps: float | None = None
     capture_fps: float | None = None
-    source: Source | None = None
+    source: Origin | None = None
     trusted: bool = False
     timing: Timing | None = None
     windows: tuple[WindowStats, ...] = ()

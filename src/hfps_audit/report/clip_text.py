@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from ..audit.faults import counted
 from ..model.findings import advice_for, check_of
 from ..model.policy import Policy
 from ..model.results import AuditResult, Timing, TripletStats, worst
 from ..model.safe_text import inert_path
+from ..model.wording import counted
 from .phrases import figure, rate_text, yield_text
 from .terminal import STYLES, Page, sparkline
 

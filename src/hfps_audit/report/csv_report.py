@@ -7,7 +7,7 @@ import io
 from typing import Any
 
 from ..audit.record import Record, clip_record
-from ..audit.summary import Run
+from ..audit.summary import Survey
 from ..model.safe_text import inert_cell, inert_path
 from .phrases import policy_text
 
@@ -19,8 +19,8 @@ _COLUMNS = {
 }
 
 
-def render_csv(run: Run) -> str:
-    policy = run.setup.policy
+def render_csv(run: Survey) -> str:
+    policy = run.policy
     paths: dict[str, tuple[str | int, ...]] = {
         name: (group, name) if group else (name,)
         for group, names in _COLUMNS.items()
@@ -35,7 +35,7 @@ def render_csv(run: Run) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["path", "verdict", *paths, "findings", "messages", "policy"])
-    applied = policy_text(run.setup)
+    applied = policy_text(run.policy)
     for result in run.results:
         record = clip_record(result)
         row = [inert_path(result.path or ""), result.verdict]

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from ..analysis.holds import pool
 from ..audit.explanation import Explanation
 from ..audit.record import Record, clip_record, render_json, window_record
-from ..audit.summary import Run
+from ..audit.summary import Survey
 
 
-def render_explain_json(run: Run, explained: list[Explanation]) -> str:
-    holds = [item.holds for item in explained if item.holds]
-    pooled = vars(pool(holds)) if len(holds) > 1 else None
-    return render_json(run, map(_record, explained), pooled=pooled)
+def render_explain_json(run: Survey, explained: list[Explanation]) -> str:
+    return render_json(run, map(_record, explained), pooled=run.pooled and vars(run.pooled))
 
 
 def _record(item: Explanation) -> Record:

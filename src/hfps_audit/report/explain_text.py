@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..analysis.holds import Holds, Pooled, pool
+from ..analysis.holds import Holds, Pooled
 from ..analysis.slots import Counts
 from ..audit.explanation import Explanation
-from ..audit.faults import counted, percent
-from ..audit.summary import Run
+from ..audit.summary import Survey
+from ..model.wording import counted, percent
 from .clip_text import write_heading
 from .phrases import figure, policy_text, problem_text, yield_text
 from .terminal import Page, sparkline
@@ -16,7 +16,7 @@ _MOST_BARS = 7
 _CHART_LAGS = 60
 
 
-def write_explanations(page: Page, run: Run, explained: list[Explanation]) -> None:
+def write_explanations(page: Page, run: Survey, explained: list[Explanation]) -> None:
     for item in explained:
         write_heading(page, item.result)
         page.line()
@@ -25,10 +25,9 @@ def write_explanations(page: Page, run: Run, explained: list[Explanation]) -> No
         else:
             page.wrapped(problem_text(item.result.findings[0]), "  ")
         page.line()
-    holds = [item.holds for item in explained if item.holds]
-    if len(holds) > 1:
-        _write_pooled(page, pool(holds))
-    page.wrapped(policy_text(run.setup), ("Policy: ", "dim"), style="dim")
+    if run.pooled:
+        _write_pooled(page, run.pooled)
+    page.wrapped(policy_text(run.policy), ("Policy: ", "dim"), style="dim")
 
 
 def _write_clip(page: Page, item: Explanation, holds: Holds) -> None:

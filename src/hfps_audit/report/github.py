@@ -1,11 +1,11 @@
 """GitHub Actions workflow commands: one annotation for each clip that does not pass."""
 
-from ..audit.summary import Run
+from ..audit.summary import Survey
 from ..model.safe_text import printable
 from .phrases import policy_text, problem_text, tally_text
 
 
-def render_github(run: Run) -> str:
+def render_github(run: Survey) -> str:
     lines = []
     for result in run.results:
         if problems := result.problems:
@@ -13,7 +13,7 @@ def render_github(run: Run) -> str:
             where = f"file={_property(path)},title=hfps-audit {result.verdict}"
             message = "%0A".join(_data(problem_text(finding)) for finding in problems)
             lines.append(f"::error {where}::{_data(path)}: {message}")
-    summary = _data(f"{tally_text(run)}. Policy: {policy_text(run.setup)}")
+    summary = _data(f"{tally_text(run)}. Policy: {policy_text(run.policy)}")
     lines.append(f"::{'notice' if run.results else 'error'} title=hfps-audit::{summary}")
     return "\n".join(lines) + "\n"
 

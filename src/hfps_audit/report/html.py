@@ -9,17 +9,17 @@ from jinja2 import Environment, StrictUndefined
 
 from .. import __version__
 from ..audit.explanation import Explanation
-from ..audit.faults import percent
-from ..audit.summary import Run
+from ..audit.summary import Survey
 from ..model.results import VERDICTS
 from ..model.safe_text import printable
+from ..model.wording import percent
 from .figures import Charts, clip_charts, featured, overview_charts, render_charts
 from .phrases import class_table, figure, policy_text, tally_text
 
 _MOST_ROWS = 2000
 
 
-def render_html(run: Run, explained: list[Explanation]) -> str:
+def render_html(run: Survey, explained: list[Explanation]) -> str:
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -33,7 +33,7 @@ def render_html(run: Run, explained: list[Explanation]) -> str:
         version=__version__,
         run=run,
         tally=tally_text(run),
-        policy=policy_text(run.setup),
+        policy=policy_text(run.policy),
         classes=class_table(run),
         overview=_images(overview_charts(run)),
         rows=sorted(run.results, key=lambda result: -VERDICTS.index(result.verdict))[:_MOST_ROWS],

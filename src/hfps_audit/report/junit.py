@@ -2,12 +2,12 @@
 
 from xml.etree import ElementTree
 
-from ..audit.summary import Run
+from ..audit.summary import Survey
 from ..model.safe_text import printable
 from .phrases import NO_CLIPS, policy_text, problem_text
 
 
-def render_junit(run: Run) -> str:
+def render_junit(run: Survey) -> str:
     totals = {
         "name": "hfps-audit",
         "tests": str(len(run.results) or 1),
@@ -18,7 +18,7 @@ def render_junit(run: Run) -> str:
     suite = ElementTree.SubElement(root, "testsuite", totals)
     properties = ElementTree.SubElement(suite, "properties")
     ElementTree.SubElement(
-        properties, "property", name="policy", value=printable(policy_text(run.setup))
+        properties, "property", name="policy", value=printable(policy_text(run.policy))
     )
 
     def add_case(name: str) -> ElementTree.Element:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..audit.summary import Run
+from ..audit.summary import Survey
 from ..model.results import VERDICTS
 from ..model.safe_text import printable
 from .phrases import class_table, policy_text, rate_text, tally_text
@@ -14,9 +14,9 @@ _ACTIVE = re.compile(r"[\\`*_\[\]|~#!$@:]|(?<=www)\.")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def render_markdown(run: Run) -> str:
+def render_markdown(run: Survey) -> str:
     lines = [f"## hfps-audit: {run.verdict.upper()}", "", _plain(tally_text(run)), ""]
-    lines += [f"Policy: {_plain(policy_text(run.setup))}", ""]
+    lines += [f"Policy: {_plain(policy_text(run.policy))}", ""]
     if run.classes:
         lines += _table(class_table(run))
     worst_first = sorted(run.results, key=lambda result: -VERDICTS.index(result.verdict))

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from ..audit.faults import counted, percent
-from ..audit.summary import Run
-from ..inputs.config import Setup
+from ..audit.summary import Survey
 from ..model.findings import advice_for
+from ..model.policy import Policy
 from ..model.results import AuditResult, Finding
+from ..model.wording import counted, percent
 
 NO_CLIPS = "no clip was found (looked for .mov, .mp4, .m4v, .3gp and .3g2 files)"
 
 
-def policy_text(setup: Setup) -> str:
+def policy_text(policy: Policy) -> str:
     """For example: "window 7, expect-fps 240 (pyproject.toml); trust-encoded (command line)"."""
     by_origin: dict[str, list[str]] = {}
-    for name, origin in setup.origins.items():
-        value = setup.exclude if name == "exclude" else getattr(setup.policy, name)
+    for name, origin in policy.origins.items():
+        value = getattr(policy, name)
         label = name.replace("_", "-")
         if isinstance(value, bool):
             setting = label if value else f"no-{label}"
@@ -25,11 +25,11 @@ def policy_text(setup: Setup) -> str:
             setting = f"{label} {value:g}"
         by_origin.setdefault(origin, []).append(setting)
     text = "; ".join(f"{', '.join(items)} ({origin})" for origin, items in by_origin.items())
-    unchecked = "" if setup.policy.window else "; no window given, so parity was not checked"
+    unchecked = "" if policy.window else "; no window given, so parity was not checked"
     return (text or "defaults") + unchecked
 
 
-def tally_text(run: Run) -> str:
+def tally_text(run: Survey) -> str:
     verdicts = ", ".join(f"{count:,} {name}" for name, count in run.verdicts.items() if count)
     text = f"{counted(len(run.results), 'clip')}: {verdicts}" if run.results else NO_CLIPS
     if run.other_videos:
@@ -37,7 +37,7 @@ def tally_text(run: Run) -> str:
     return text
 
 
-def class_table(run: Run) -> list[list[str]]:
+def class_table(run: Survey) -> list[list[str]]:
     """A header row, then one row for each measure, with a column for each timing class."""
     totals = run.classes.values()
     rows = [
@@ -49,7 +49,7 @@ def class_table(run: Run) -> list[list[str]]:
         ["Held intervals", *(percent(t.held_fraction) for t in totals)],
         ["Residual, ticks", *(_span(t.residual_ticks, ".2f") for t in totals)],
     ]
-    sizes = run.setup.policy.window
+    sizes = run.policy.window
     return rows + [[f"Usable, N={n}", *(yield_text(*t.windows[n]) for t in totals)] for n in sizes]
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..audit.faults import percent
-from ..audit.summary import Run
+from ..audit.summary import Survey
 from ..model.findings import advice_for
 from ..model.results import VERDICTS, AuditResult
 from ..model.safe_text import printable
+from ..model.wording import percent
 from .clip_text import write_clip
 from .phrases import class_table, policy_text, rate_text, tally_text
 from .terminal import STYLES, Page
@@ -14,14 +14,14 @@ from .terminal import STYLES, Page
 _WIDEST_ALIGNED_PATH = 32
 
 
-def write_run(page: Page, run: Run, quiet: bool = False) -> None:
+def write_run(page: Page, run: Survey, quiet: bool = False) -> None:
     """With `quiet`, clips that pass are left out, and a run that passes prints nothing."""
     if quiet and run.verdict == "pass":
         return
     if len(run.results) == 1 and not run.other_videos:
-        write_clip(page, run.results[0], run.setup.policy)
+        write_clip(page, run.results[0], run.policy)
         page.line()
-        page.wrapped(policy_text(run.setup), ("  Policy: ", "dim"), style="dim")
+        page.wrapped(policy_text(run.policy), ("  Policy: ", "dim"), style="dim")
         return
 
     # The worst come last, next to the summary, where the eye lands.
@@ -41,7 +41,7 @@ def write_run(page: Page, run: Run, quiet: bool = False) -> None:
         page.wrapped(advice, "  · ")
     if shown:
         page.line()
-    page.wrapped(policy_text(run.setup), ("Policy: ", "dim"), style="dim")
+    page.wrapped(policy_text(run.policy), ("Policy: ", "dim"), style="dim")
     page.wrapped(tally_text(run), (f"{run.verdict.upper()}  ", f"bold {STYLES[run.verdict]}"))
 
 

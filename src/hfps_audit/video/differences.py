@@ -11,10 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..analysis.motion import Changes, Motion, assess_motion
-from ..analysis.uniformity import Spacing
-from ..inputs.storage import Location
-from ..model.clip import Clip
+from ..model.arrays import Floats
+from ..model.clip import Clip, Location
 from .frames import decode_frames
 
 _LONGEST_SIDE = 640
@@ -35,8 +33,16 @@ class _Frame(NamedTuple):
     energy: _Image  # the squared change since the frame before
 
 
-def inspect_motion(source: Location, clip: Clip, spacing: Spacing) -> Motion:
-    return assess_motion(measure_changes(source, clip), spacing)
+class Changes(NamedTuple):
+    """One entry for each frame; NaN where a neighbour is missing or across a cut."""
+
+    strength: Floats  # RMS change to the next frame in the busiest block, in grey levels
+    likeness: Floats  # the cosine between the changes into and out of the frame
+    step_px: Floats  # the longer of the steps into and out of the frame
+    step_ratio: Floats  # the step out over the step in
+    agreement: Floats  # the share of tracked points that give that ratio
+    heading_in: Floats  # the directions of the two steps, in radians
+    heading_out: Floats
 
 
 def measure_changes(source: Location, clip: Clip) -> Changes:

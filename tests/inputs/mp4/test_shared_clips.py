@@ -1,5 +1,7 @@
 """Files from other people's cameras and muxers, against ffprobe's figures."""
 
+import re
+
 import pytest
 
 import hfps_audit
@@ -22,7 +24,9 @@ def test_meets_expectation(path, expected):
         assert result.verdict == "error"
         assert result.findings[0].id in ("no-video", "too-few-frames", "truncated")
     else:
-        assert result.timing or result.findings
+        # ffprobe is no guide here, so the count is that of the first size table that has any.
+        counts = re.findall(rb"(?s)(?:stsz.{8}|trun.{4})(.{4})", path.read_bytes())
+        assert result.frames == next(filter(None, map(int.from_bytes, counts)))
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...model.clip import Clip, Note
+from ...model.clip import Clip, Media, Note
 from ...model.limits import MAX_SPAN_TICKS, check_limit
 from .atoms import payload, required
 from .edits import Edits, apply_edits, everything, for_fragments, read_edits
 from .layout import Layout, read_layout
 from .reader import Reader
 from .samples import Samples, read_samples
-from .signatures import FIRST_SAMPLE_BYTES, declared_capture_fps, identify, opens_with_idr
+from .signatures import FIRST_SAMPLE_BYTES, identify, opens_with_idr
 from .tags import read_tags
 from .tracks import Track, choose_video, read_clock, read_timescale, read_tracks
 
@@ -33,6 +33,7 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
     timescale = read_timescale(header, required(track.media, track.parts[b"mdia"], b"mdhd"))
     tags = read_tags(header, layout.moov_children)
     edits = _track_edits(layout, track, timescale)
+    display = payload(header, track.parts[b"tkhd"], 96)[-44:]
 
     samples = in_moov = read_samples(header, video.stbl, video.tables, layout.media_end)
     if fragment_frames.get(track.id):
@@ -60,31 +61,26 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
         samples.first_keyframe,
         opens_with_idr(video.format, first_sample, first_bytes),
     )
-    clip = Clip(
-        ticks=shown.ticks,
-        timescale=timescale,
-        cuts=shown.cuts,
-        source=identify(video, tags, first_sample),
-        path=path,
+    media = Media(
+        demuxer="mov",
         track_id=track.id,
         stored_frames=stored_frames,
-        capture_fps=declared_capture_fps(tags),
-        delay_seconds=edits.delay_seconds,
-        notes=notes,
         stretch_positions=shown.stretch_positions,
-        stretch_media_ticks=stretch_ticks - origin_ticks,
-        starts_before_keyframe=starts_before_keyframe,
+        stretch_ticks=stretch_ticks - origin_ticks,
+        delay_seconds=edits.delay_seconds,
         ffmpeg_misreads_edits=edits.ffmpeg_misreads,
+        starts_before_keyframe=starts_before_keyframe,
+        frame_bytes=samples.sizes[shown.positions].astype(np.int64) if evidence else None,
+        picture_header=display + video.description,
     )
-    if not evidence:
-        return clip
-    return replace(
-        clip,
-        frame_bytes=samples.sizes[shown.positions].astype(np.int64),
-        picture_header=payload(header, track.parts[b"tkhd"], 96)[-44:] + video.description,
-        media_seconds=None if layout.fragments else in_moov.end_ticks / timescale,
-        other_track_seconds=() if layout.fragments else _other_clocks(header, tracks, track),
-    )
+    origin = identify(video, tags, first_sample)
+    if evidence and not layout.fragments:
+        origin = replace(
+            origin,
+            video_seconds=in_moov.end_ticks / timescale,
+            other_track_seconds=_other_clocks(header, tracks, track),
+        )
+    return Clip(shown.ticks, timescale, shown.cuts, origin, media, path, notes)
 
 
 def _needs_missing_frames(

@@ -2,7 +2,7 @@
 
 import re
 
-from ...model.clip import Source
+from ...model.clip import Origin
 from .tags import Tags, text
 from .tracks import VideoTrack
 
@@ -44,12 +44,12 @@ _CODECS = {
 }
 
 
-def identify(video: VideoTrack, tags: Tags, first_sample: bytes) -> Source:
+def identify(video: VideoTrack, tags: Tags, first_sample: bytes) -> Origin:
     first = dict(reversed(tags))
     track_names = [_counted_text(video.compressor_name), _counted_text(video.track.handler_name)]
     names = [value for fact, value in tags if fact in ("encoder", "software")] + track_names
     encoder = _first_match(_ENCODER_NAME, names) or _signature(first_sample + video.description)
-    return Source(
+    return Origin(
         make=first.get("make"),
         model=first.get("model"),
         codec=_CODECS.get(video.format) or text(video.format) or None,
@@ -61,6 +61,7 @@ def identify(video: VideoTrack, tags: Tags, first_sample: bytes) -> Source:
         camera_trace=first.get("model")
         or first.get("make")
         or _first_match(_CAMERA_NAME, track_names),
+        capture_fps=_capture_fps(tags),
     )
 
 
@@ -79,7 +80,7 @@ def opens_with_idr(video_format: bytes, first_sample: bytes, sample_bytes: int) 
     return None
 
 
-def declared_capture_fps(tags: Tags) -> float | None:
+def _capture_fps(tags: Tags) -> float | None:
     for fact, value in tags:
         if fact == "capture_fps" and re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,20})?", value):
             return float(value) or None

@@ -122,9 +122,8 @@ def _pymp4_fields(reader: Reader, atom: Atom) -> str:
     body = payload(reader, atom, _MOST_LEAF_BYTES)
     try:
         box = Box.parse_stream(_ImpatientStream((len(body) + 8).to_bytes(4) + atom.kind + body))
-    except (ConstructError, ValueError, OSError, KeyError, OverflowError, RecursionError) as error:
-        handler = f"handler_type={_text(body[8:12])} " if atom.kind == b"hdlr" else ""
-        return f"{handler}(pymp4 cannot decode it: {type(error).__name__})"
+    except (ConstructError, ValueError, OSError, KeyError, OverflowError, RecursionError):
+        return f"handler_type={_text(body[8:12])}" if atom.kind == b"hdlr" else ""
     return _text(box)[1:-1]
 
 

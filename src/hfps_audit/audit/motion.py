@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ..analysis.uniformity import Spacing
 from ..model.arrays import Bools, Floats, Ints, prefix_sums
-from .uniformity import Spacing
+from ..model.results import Motion, MotionOutcome
+from ..video.differences import Changes
 
 _CLEAR_CHANGE = 3.0  # grey levels; compression noise alone stays below this
 _COPY_SHARE = 0.25  # of the change around it
@@ -23,29 +22,6 @@ _UNEVEN_SHARE = 0.18
 _UNEVEN_BURSTS = ((48, 0.35), (10, 0.55))  # a number of frames, and the share allowed in it
 _STRETCH_FRAMES, _STRETCH_COVERAGE = 48, 0.25
 _FEWEST_FRAMES = 10
-
-Outcome = Literal["even", "padded", "uneven", "unknown"]
-
-
-class Changes(NamedTuple):
-    """One entry for each frame; NaN where a neighbour is missing or across a cut."""
-
-    strength: Floats  # RMS change to the next frame in the busiest block, in grey levels
-    likeness: Floats  # the cosine between the changes into and out of the frame
-    step_px: Floats  # the longer of the steps into and out of the frame
-    step_ratio: Floats  # the step out over the step in
-    agreement: Floats  # the share of tracked points that give that ratio
-    heading_in: Floats  # the directions of the two steps, in radians
-    heading_out: Floats
-
-
-@dataclass(frozen=True)
-class Motion:
-    outcome: Outcome
-    reason: str
-    copied_frames: tuple[int, ...]
-    moving_share: float  # of frames, whose motion could be measured
-    hold_motion_ratio: float | None  # motion across a two-slot interval over that beside it
 
 
 def assess_motion(changes: Changes, spacing: Spacing) -> Motion:
@@ -70,7 +46,7 @@ def assess_motion(changes: Changes, spacing: Spacing) -> Motion:
     is_plain &= ~(has_headings & _turns_back(changes, frames - 2, frames + 2))
     step_px = np.where(is_plain, changes.step_px, 0)
     octaves[step_px < _CLEAR_STEP_PX] = np.nan
-    outcome: Outcome
+    outcome: MotionOutcome
     if copies:
         listed = ", ".join(map(str, copies[:8])) + (", ..." if len(copies) > 8 else "")
         outcome = "padded"
@@ -146,7 +122,7 @@ def _cross_fades(likeness: Floats, step_px: Floats) -> Ints:
     )
 
 
-def _judge_steps(step_px: Floats, octaves: Floats, is_active: Bools) -> tuple[Outcome, str]:
+def _judge_steps(step_px: Floats, octaves: Floats, is_active: Bools) -> tuple[MotionOutcome, str]:
     is_judged = ~np.isnan(octaves)
     judged = np.flatnonzero(is_judged)
     if is_active.sum() < _FEWEST_FRAMES:

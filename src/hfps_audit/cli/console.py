@@ -1,0 +1,47 @@
+"""What a command says beside its results: diagnostics, progress and its exit code."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from ..model.safe_text import printable
+
+T = TypeVar("T")
+EXIT_CODES = {"pass": 0, "unverified": 1, "fail": 1, "error": 3}
+
+
+def tell(message: str) -> None:
+    """A diagnostic, on standard error."""
+    with suppress(OSError):
+        print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(unit: str, is_wanted: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function of the count done and the total. Only a terminal shows the bar."""
+    if not is_wanted or not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        unit,
+        progress.TimeRemainingColumn(),
+    )
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def with_progress(clips: Iterable[T], total: int) -> Iterator[T]:
+    with progress_bar("clips", total > 1) as update:
+        for done, clip in enumerate(clips, 1):
+            yield clip
+            update(done, total)

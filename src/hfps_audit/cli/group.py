@@ -1,0 +1,60 @@
+"""The commands. Words that name none of them are an audit."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from . import atoms, check, explain, options, synth, timestamps, triplets, windows
+
+
+class _AuditByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] in ctx.help_option_names:
+            return super().parse_args(ctx, args)
+        if args[0] in self.commands:
+            _refuse_ambiguity(args)
+            return super().parse_args(ctx, args)
+        if args[0].isalpha() and not os.path.lexists(args[0]):
+            from difflib import get_close_matches
+
+            if near := get_close_matches(args[0].lower(), self.commands, 1, 0.65):
+                ctx.fail(f"no such command {args[0]!r}; did you mean {near[0]!r}?")
+        return super().parse_args(ctx, ["check", *args])
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        check.command.format_options(ctx, formatter)
+        self.format_commands(ctx, formatter)
+
+
+def _refuse_ambiguity(words: list[str]) -> None:
+    """A shell's `*` can put first a folder with a command's name, whose clips would be lost."""
+    name = words[0]
+    if not os.path.exists(name) or {"-h", "--help"} & set(words):
+        return
+    try:
+        audit = check.command.make_context("", list(words)).params
+    except click.UsageError:
+        return  # these words are no audit
+    others = audit["paths"][1:]
+    if (others or audit["files_from"]) and words[1].startswith("-"):
+        return  # no wildcard puts an option between two names
+    from ..inputs.discovery import discover
+
+    if len(discover([name, *others]).inputs) > len(discover(others).inputs):
+        raise click.UsageError(
+            f"{name!r} is both a command and a path that holds clips. To audit it, write ./{name}; "
+            "to run the command, put an option between it and the paths"
+        )
+
+
+group = _AuditByDefault(
+    commands=[
+        each.command for each in (check, windows, triplets, timestamps, explain, atoms, synth)
+    ],
+    help=check.command.help,
+    epilog=check.command.epilog,
+    subcommand_metavar="[COMMAND] PATH...",
+    **options.COMMAND,
+)

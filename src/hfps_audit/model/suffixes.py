@@ -1,0 +1,19 @@
+"""The endings of file names that mark a video."""
+
+CLIP_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".3g2")
+OTHER_VIDEO_SUFFIXES = (
+    ".mkv",
+    ".webm",
+    ".avi",
+    ".mts",
+    ".m2ts",
+    ".mxf",
+    ".wmv",
+    ".flv",
+    ".mpg",
+    ".mpeg",
+    ".ogv",
+    ".cine",
+    ".braw",
+    ".r3d",
+)
