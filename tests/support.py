@@ -42,7 +42,7 @@ def audit_ticks(ticks, timescale=2400, cuts=(), **settings):
     return hfps_audit.audit(hfps_audit.Clip.from_ticks(ticks, timescale, cuts), **settings)
 
 
-def write_clip(path, ticks, timescale=2400, tags=b"", **track):
+def write_clip(path, ticks, timescale=2400, tags=None, **track):
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(movie(Track(ticks, timescale, **track), tags=tags))

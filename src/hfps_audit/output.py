@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from .model.errors import OutputError, SettingError
-from .model.suffixes import CLIP_SUFFIXES, OTHER_VIDEO_SUFFIXES
+from .model.suffixes import VIDEO_SUFFIXES
 
 PARTIAL_PATTERN = ".hfps-audit-*.part"
 
@@ -26,7 +26,7 @@ def check_destination(path: str, inputs: Iterable[str]) -> None:
     target = os.path.realpath(path)
     folder = os.path.dirname(target)
     problem = None
-    if target.lower().endswith(CLIP_SUFFIXES + OTHER_VIDEO_SUFFIXES):
+    if target.lower().endswith(VIDEO_SUFFIXES):
         problem = "that is the name of a video"
     elif os.path.isdir(target):
         problem = "it is a folder"

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import hfps_audit
-from fixtures.movie import Track, encoder_tag, keyed_tags, movie
+from fixtures.movie import Track, camera_tags, encoder_tag, keyed_tags, movie
 from fixtures.readme_pictures import README, fresh_readme
 from tests.support import HELD, PADDED, ROOT, UNIFORM, audit_bytes, audit_ticks, code_blocks, ids
 
@@ -51,7 +51,8 @@ def test_untrusted_clip_feeds_no_min_usable():
 
 def test_expected_rate_is_the_declared_capture_rate():
     data = movie(
-        Track(np.arange(9) * 3000, 90000), tags=keyed_tags({"com.android.capture.fps": 120.0})
+        Track(np.arange(9) * 3000, 90000),
+        tags=camera_tags() + keyed_tags({"com.android.capture.fps": 120.0}),
     )
     assert audit_bytes(data, expect_fps=120).verdict == "pass"
     assert audit_bytes(data, expect_fps=30).verdict == "fail"

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import hfps_audit
 from fixtures.footage import numbered_track
-from fixtures.movie import Track, keyed_tags, movie
-from fixtures.timing import held_ticks
-from tests.support import PADDED, decoded_numbers, read
+from fixtures.movie import Track, camera_tags, keyed_tags, movie
+from fixtures.timing import held_ticks, uniform_ticks
+from tests.support import PADDED, UNIFORM, decoded_numbers, read
 
 SLOTS = {}  # of each simulated clip
 
@@ -91,7 +91,46 @@ def test_runs(clip, size):
     firsts = [at - 1 for at in range(1, len(usable)) if usable[at] and not usable[at - 1]]
     lasts = [at + size - 2 for at in range(len(usable) - 1) if usable[at] and not usable[at + 1]]
     runs = hfps_audit.clean_runs(clip, size)
-    assert (runs.first.tolist(), runs.last.tolist()) == (firsts, lasts)
+    assert (runs.first[1:] > runs.last[:-1]).all()
+    for first, last in zip(runs.first, runs.last, strict=True):
+        assert last - first + 1 >= size
+        assert any(a <= first and last <= b for a, b in zip(firsts, lasts, strict=True))
+    if 12 not in np.diff(clip.ticks) and all(
+        a > b for a, b in zip(firsts[1:], lasts, strict=False)
+    ):
+        assert (runs.first.tolist(), runs.last.tolist()) == (firsts, lasts)
+
+
+@pytest.mark.parametrize("size", [3, 7, 21])
+@pytest.mark.parametrize("odd_ticks", [700, 1200, 1400])
+def test_runs_end_at_an_odd_interval(size, odd_ticks):
+    clip = hfps_audit.Clip.from_ticks(
+        np.cumsum([0] + [1000] * 99 + [odd_ticks] + [1000] * 99), 50000
+    )
+    runs = hfps_audit.clean_runs(clip, size)
+    assert (runs.first.tolist(), runs.last.tolist()) == ([0, 100], [99, 199])
+    assert odd_ticks == 1200 or "1 isolated fault" in hfps_audit.explain(clip).sentence
+
+
+@pytest.mark.parametrize("timescale", [600, 1000, 2400])
+def test_rounding_is_not_timing(timescale):
+    even = hfps_audit.Clip.from_ticks(uniform_ticks(300, 240, timescale), timescale)
+    assert set(hfps_audit.triplets(even, 1).t_true) == {0.5}
+    held = hfps_audit.Clip.from_ticks(np.delete(even.ticks, 100), timescale)
+    assert hfps_audit.triplets(held, 1).t_true[97:101].tolist() == [0.5, 1 / 3, 2 / 3, 0.5]
+
+
+@pytest.mark.parametrize("command", ["windows", "triplets", "synth"])
+def test_clip_at_another_rate_is_left_out(cli, command):
+    size = ["--stride", 4] if command == "triplets" else ["--window", 7]
+    outcome = cli(
+        command, UNIFORM, *size, "--expect-fps", 120, *["--out", "o"] * (command == "synth")
+    )
+    assert (outcome.code, "uniform.mov" in outcome.out, "left out" in outcome.err) == (
+        1,
+        False,
+        True,
+    )
 
 
 @given(clips(), st.sampled_from([3, 4, 7]))
@@ -129,9 +168,13 @@ def test_triplets(clip, stride, step):
     ]
     table = hfps_audit.triplets(clip, stride, step=step)
     assert (table.left.tolist(), table.right.tolist()) == (lefts, [i + 2 * stride for i in lefts])
-    assert table.t_true.tolist() == [
-        (t[i + stride] - t[i]) / (t[i + 2 * stride] - t[i]) for i in lefts
-    ]
+    d, slot = np.diff(t), SLOTS[clip]
+    if hfps_audit.audit(clip).timing.timing_class == "uniform":
+        assert set(table.t_true) <= {0.5}
+    elif slot <= 10.05:  # beyond that, 9 ticks is more than a rounding of one slot
+        slots = np.where((d == 3) | (d == 12), d / float(slot), np.rint(d / 10))
+        expected = [slots[i : i + stride].sum() / slots[i : i + 2 * stride].sum() for i in lefts]
+        assert table.t_true.tolist() == pytest.approx(expected, abs=0.002)
 
 
 def test_offsets_stay_exact_at_huge_timescales():
@@ -166,7 +209,7 @@ def test_timestamps():
 )
 def test_slow_motion_gets_capture_seconds(declared, given_fps, seconds):
     tags = keyed_tags({"com.android.capture.fps": declared}) if declared else b""
-    clip = read(movie(Track(np.arange(9) * 3000, 90000), tags=tags))
+    clip = read(movie(Track(np.arange(9) * 3000, 90000), tags=camera_tags() + tags))
     assert hfps_audit.timestamps(clip, capture_fps=given_fps).seconds[1] == pytest.approx(seconds)
     assert hfps_audit.windows(clip, 3, capture_fps=given_fps).span_seconds[0] == pytest.approx(
         2 * seconds
@@ -212,5 +255,8 @@ def test_listed_indices_are_the_right_pictures(tmp_path, track, numbers):
     for first, last in zip(windows.first, windows.last, strict=True):
         assert set(np.diff(TICKS[pictures[first : last + 1]])) <= {10, 11}
     table = hfps_audit.triplets(path, 4)
-    left, middle, right = (TICKS[pictures[at]] for at in (table.left, table.middle, table.right))
+    left, middle, right = (
+        np.rint(TICKS[pictures[at]] * 239.9 / 2400)
+        for at in (table.left, table.middle, table.right)
+    )
     assert table.t_true.tolist() == ((middle - left) / (right - left)).tolist()

@@ -1,6 +1,7 @@
 """The audit command: its report, exit codes and start-up."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -49,6 +50,8 @@ def test_failure_says_where_and_what_next(cli):
     assert outcome.out.startswith("FAIL  a.mov\n      Phone 1 · H.264 1920×1080 · 999 frames")
     assert "1 of 998 intervals held (0.1%), the first after frame 480 (2.00 s)" in outcome.flat
     assert "987 (99.4%)" in outcome.out
+    assert "✓ Source written by Phone 1" in outcome.flat
+    assert "Seeking by frame index is unsafe" in outcome.flat
     assert "hfps-audit windows a.mov --window 7" in outcome.out
     assert max(len(line) for line in outcome.out.splitlines() if "ffmpeg" not in line) <= 80
     assert "\x1b" not in outcome.out
@@ -57,6 +60,7 @@ def test_failure_says_where_and_what_next(cli):
 def test_unverified_shows_passed_checks_and_the_way_on(cli):
     text = cli(PADDED, "--window", 7).flat
     assert all(part in text for part in ("UNVERIFIED", "✓ Timing", "✓ Parity", "--trust-encoded"))
+    assert "ffmpeg" not in text
 
 
 def test_without_a_window_parity_is_not_checked(cli):
@@ -75,7 +79,9 @@ def test_location_never_appears(cli):
     write_clip(
         "a.mov",
         np.arange(9),
-        tags=tags + atom(b"udta", atom(b"\xa9xyz", b"\0\x12\0\0+48.8577+002.2950/")),
+        tags=camera_tags()
+        + tags
+        + atom(b"udta", atom(b"\xa9xyz", b"\0\x12\0\0+48.8577+002.2950/")),
     )
     for arguments in (
         ["a.mov"],
@@ -161,13 +167,8 @@ def test_extraction_command_is_quoted(cli):
         cli("it's $(a):50%.mov", "--format", "json").json["clips"][0]["extract_command"]
     )
     assert words[:3] == ["ffmpeg", "-i", "./it's $(a):50%.mov"]
-    assert words[-5:] == [
-        "-fps_mode",
-        "passthrough",
-        "-start_number",
-        "0",
-        "frames/it_s_a_50_/%06d.png",
-    ]
+    assert words[-5:-1] == ["-fps_mode", "passthrough", "-start_number", "0"]
+    assert re.fullmatch(r"frames/it_s_a_50_\w+/%06d.png", words[-1])
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="runs the printed ffmpeg command")
@@ -192,13 +193,13 @@ def test_printed_command_writes_the_audited_frames(cli, tmp_path, edits, numbers
         if line.startswith(("    mkdir", "    ffmpeg"))
     ]
     subprocess.run(["bash", "-c", "\n".join(lines)], check=True, stdin=subprocess.DEVNULL)
-    images = sorted((tmp_path / "frames" / "a_b").iterdir())
+    images = sorted(tmp_path.glob("frames/a_b*/*"))
     assert [read_number(np.asarray(Image.open(p).convert("L"))) for p in images] == list(numbers)
 
 
 def test_follow_up_commands_see_the_clip_as_the_audit_did(cli):
     write_clip("a.mov", np.delete(np.arange(99) * 10, 50), tags=encoder_tag("HandBrake"))
-    flags = ["--track", "1", "--trust-encoded"]
+    flags = ["--track", "1", "--trust-encoded", "--capture-fps", "959.04"]
     lines = cli("a.mov", "--window", 8, "--allow-even", *flags).out.splitlines()
     commands = [shlex.split(line)[1:] for line in lines if line.startswith("    hfps-audit")]
     assert commands == [

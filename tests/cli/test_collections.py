@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from rich.cells import cell_len
 
 import hfps_audit
 from tests.support import COMMAND, HELD, UNIFORM, write_clip
@@ -28,8 +29,6 @@ def test_folder_search(cli):
         "d/.cache/h.mov",
         "d/GL01.LRV",
         "d/B.AAE",
-        "d/i.mkv",
-        "d/j.AVI",
         "k.bin",
     ]:
         write_clip(name, EVEN)
@@ -37,8 +36,35 @@ def test_folder_search(cli):
     os.symlink("B.MOV", "d/A-link.mov")
     outcome = cli("d", "./d/a.3g2", "d/e", "k.bin", "--format", "json")
     assert paths(outcome) == [*clips, "k.bin"]
-    assert (outcome.code, outcome.json["summary"]["other_videos"]) == (0, 2)
-    assert "2 videos in other containers not audited" in cli("d").flat
+    assert outcome.code == 0
+
+
+@pytest.mark.parametrize("name", ["b.wmv", "day2", "2024.05"])
+def test_nothing_is_skipped_in_silence(cli, name):
+    write_clip("d/a.mov", EVEN)
+    os.symlink("/nowhere/notes.txt", "d/notes.txt")
+    if name == "b.wmv":
+        Path("d", name).write_bytes(b"\x30\x26\xb2\x75" + bytes(40))
+    else:
+        os.symlink("/nowhere/footage", f"d/{name}")
+    for style in ("text", "json", "csv", "github"):
+        outcome = cli("d", "--format", style)
+        assert (outcome.code, name in outcome.out) == (3, True)
+    assert cli("windows", "d", "--window", 3).code == 3
+    assert cli("d", "--exclude", name).code == 0
+
+
+def test_columns_stay_aligned_beside_a_long_name(cli):
+    for name in ("a.mov", "b" * 70 + ".mov", "映像.mov"):
+        write_clip(name, EVEN)
+    assert {cell_len(line) for line in cli(".").out.splitlines()[:3]} == {6 + 74 + 2 + 9}
+
+
+def test_clips_with_one_name_are_extracted_apart(cli):
+    for name in ("a/IMG.mov", "b/IMG.mov", "IMG.mov", "IMG.mp4", "I G.mov", "I+G.mov"):
+        write_clip(name, EVEN)
+    clips = cli(".", "--format", "json").json["clips"]
+    assert len({clip["extract_command"].split()[-1] for clip in clips}) == 6
 
 
 @pytest.mark.parametrize(

@@ -183,3 +183,9 @@ def test_recipe_in_the_docs(tmp_path):
         return np.mean(list(recipe["interpolation_losses"](model, HELD, tmp_path)))
 
     assert loss(use_t=True) < loss(use_t=False)
+
+
+def test_mkv_times_have_a_line_for_every_stored_frame(cli):
+    write_clip("a.mov", [0, 10, 20, 40, 50, 60], 1000, edits=[(40, 20)])
+    lines = cli("timestamps", "a.mov", "--format", "mkv").out.splitlines()
+    assert [float(line) for line in lines[1:]] == [0, 10, 20, 40, 50, 60]

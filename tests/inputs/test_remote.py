@@ -131,7 +131,7 @@ def test_s3_prefix(tmp_path):
             "s3", "us-east-1", endpoint_url=endpoint, **keys
         )
         client.create_bucket(Bucket="clips")
-        for key in ("day/a [1].MOV", "day/sub/b.mp4", "day/._a.mov", "day/c.mkv", "day2/d.mov"):
+        for key in ("day/a [1].MOV", "day/sub/b.mp4", "day/._a.mov", "day/c.txt", "day2/d.mov"):
             client.put_object(
                 Bucket="clips", Key=key, Body=(HELD if "sub" in key else UNIFORM).read_bytes()
             )

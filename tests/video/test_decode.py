@@ -12,7 +12,7 @@ import hfps_audit
 from fixtures.footage import camera_track, encode, numbered_track, padded_frames, read_number
 from fixtures.movie import camera_tags, movie
 from fixtures.timing import clustered_holds, held_ticks
-from hfps_audit.video.frames import decode_frames
+from hfps_audit.video.frames import Frames
 from tests.support import COMMAND, HELD, PADDED, SHARED, ids, needs_shared
 
 FRAMES = 120
@@ -190,7 +190,7 @@ def test_pictures_are_matched_by_timestamp(tmp_path, track, numbers):
     path.write_bytes(movie(numbered_track(np.arange(60) * 10, **track)))
     found = {
         at: read_number(p.to_ndarray(format="gray"))
-        for at, p in decode_frames(path, hfps_audit.read_clip(path))
+        for at, p in Frames(path, hfps_audit.read_clip(path))
     }
     assert found == dict(enumerate(numbers))
 

@@ -141,7 +141,7 @@ def _tested_stretch(spacing: Spacing) -> tuple[int, int]:
 def _pattern(
     spacing: Spacing, intervals: Ints, slots: Ints, is_held: Bools, has_period: bool
 ) -> Pattern:
-    odd_count = len(spacing.held) + len(spacing.short)
+    odd_count = len(spacing.faults) - len(spacing.cuts)
     if spacing.timing_class == "uniform":
         return "rounding"
     if len(spacing.cuts) and not odd_count and spacing.residual_ticks <= 2 * spacing.limit_ticks:

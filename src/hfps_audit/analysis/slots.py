@@ -49,13 +49,16 @@ def nominal_interval(intervals: Ints, values: Ints, counts: Ints, step: int) -> 
         values, counts = values[1:], counts[1:]
     if not len(values):
         return 0.0
+    if values[0] == 1 and _are_squeezed(values, counts):
+        values, counts = values[1:], counts[1:]
     if values[-1] <= SLOT_RATIO * values[0]:
         return int(values @ counts) / int(counts.sum())
 
     running = counts.cumsum()
     tenth, median = values[running.searchsorted([running[-1] / 10, running[-1] / 2])].tolist()
     # The median is two slots long when most intervals are held, so shorter candidates go first.
-    for seed in (_long_run_seed(intervals, values, counts, tenth), tenth):
+    near_tenth = tenth if median <= (_COUNTABLE_SLOTS + 0.5) * tenth else 0
+    for seed in (_long_run_seed(intervals, values, counts, tenth), near_tenth):
         if seed:
             slot = _settle(values, counts, seed, step)
             if abs(median - round(median / slot) * slot) <= step + 0.2 * slot:
@@ -67,12 +70,20 @@ def nominal_interval(intervals: Ints, values: Ints, counts: Ints, step: int) -> 
     return _refine(values, counts, slot, step)
 
 
+def _are_squeezed(values: Ints, counts: Ints) -> bool:
+    """Whether the one-tick intervals are a muxer's way to keep overlapping frames in order."""
+    running = counts[1:].cumsum()
+    if not len(running) or 10 * running[-1] < counts[0]:
+        return False
+    return bool(values[1 + running.searchsorted(running[-1] / 2)] > _COUNTABLE_SLOTS)
+
+
 def _long_run_seed(intervals: Ints, values: Ints, counts: Ints, tenth: int) -> int:
     """A typical interval of the longest run of markedly shorter ones, if it is long enough."""
     ceiling = 0.75 * tenth
     if counts[values <= ceiling].sum() < _LONG_RUN:
         return 0
-    starts, ends = true_runs((intervals <= ceiling) & (intervals > 0))
+    starts, ends = true_runs((intervals <= ceiling) & (intervals >= values[0]))
     longest = (ends - starts).argmax()
     run = np.sort(intervals[starts[longest] : ends[longest]])
     return int(run[len(run) // 10]) if len(run) >= _LONG_RUN else 0

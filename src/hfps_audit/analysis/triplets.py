@@ -5,19 +5,19 @@ from __future__ import annotations
 import numpy as np
 
 from ..model.arrays import NO_INDICES, Floats, Ints
-from .uniformity import Spacing, avoids
+from .uniformity import Spacing, avoids, slot_times
 
 
 def measure_triplets(spacing: Spacing, stride: int, step: int = 1) -> tuple[Ints, Floats]:
     """The left frame and `t_true` of each triplet that has a duration and crosses no cut."""
-    ticks = spacing.ticks
-    count = len(ticks) - 2 * stride
+    times = slot_times(spacing)
+    count = len(times) - 2 * stride
     if count <= 0:
         return NO_INDICES, np.empty(0)
     step = min(step, count)
-    left, middle, right = (ticks[k * stride :][:count:step] for k in range(3))
+    left, middle, right = (times[k * stride :][:count:step] for k in range(3))
     is_defined = right > left
     if len(spacing.cuts):
-        is_defined &= avoids(spacing.cuts, len(ticks), 2 * stride)[::step]
+        is_defined &= avoids(spacing.cuts, len(times), 2 * stride)[::step]
     t_true = (middle - left)[is_defined] / (right - left)[is_defined]
     return is_defined.nonzero()[0] * step, t_true

@@ -16,20 +16,23 @@ Excuse = Literal["rounding", "drift"]
 
 _LIMIT_STEPS = 0.75
 _LIMIT_SLOTS = 0.075
+_ODD_LIMITS = 3  # an interval this far off spoils even a window of three frames
+_ROUNDING_STEPS = 1.1
 _SLACK_TICKS = 1e-9  # a value exactly at the limit must not fall past it by float error
 _END_FRAMES = 32  # a stream copy disturbs at most a reordering group at each end
 
 
 @dataclass(frozen=True, eq=False)
 class Spacing:
-    """Interval `i` lies between frames `i` and `i + 1`; `held`, `short` and `cuts` list them."""
+    """Interval `i` lies between frames `i` and `i + 1`; the arrays of faults list such i."""
 
     ticks: Ints
     timescale: int
     cuts: Ints
     held: Ints
     short: Ints
-    faults: Ints  # all three, in order
+    odd: Ints  # within a factor of 1.5 of the slot, and still far from it
+    faults: Ints  # all four, in order
     durations: Counts  # ticks, and how many intervals have that length
     interval_count: int  # cuts are left out of this, and of every figure below
     duration_ticks: int
@@ -85,13 +88,16 @@ def measure_spacing(ticks: Ints, timescale: int, cuts: Ints = NO_INDICES) -> Spa
         missing_frames = int((np.rint(values / slot) - 1) @ (counts * (values > longest)))
     if len(values) and values[0] < shortest:
         short = (intervals < shortest).nonzero()[0]
-    others = len(short) + len(cuts)
-    faults = np.sort(np.concatenate([held, short, cuts])) if others else held
+    limit = max(_LIMIT_STEPS * step, _LIMIT_SLOTS * slot)
+    odd, single = NO_INDICES, values[(values >= shortest) & (values <= longest)]
+    if (np.abs(single - slot) > _ODD_LIMITS * limit).any():
+        odd = stand_out(ticks, cuts, slot, _ODD_LIMITS * limit)
+    others = len(short) + len(cuts) + len(odd)
+    faults = np.sort(np.concatenate([held, short, odd, cuts])) if others else held
     del intervals, kept
 
     errors = timing_errors(ticks, cuts, slot)
     residual = float(max(errors.max(), -errors.min()))
-    limit = max(_LIMIT_STEPS * step, _LIMIT_SLOTS * slot)
     timing_class: TimingClass = "non-uniform"
     explained_by: Excuse | None = None
     if not len(faults):
@@ -102,6 +108,7 @@ def measure_spacing(ticks: Ints, timescale: int, cuts: Ints = NO_INDICES) -> Spa
         cuts=cuts,
         held=held,
         short=short,
+        odd=odd,
         faults=faults,
         durations=brief_histogram(values, counts, slot),
         interval_count=len(ticks) - 1 - len(cuts),
@@ -114,6 +121,35 @@ def measure_spacing(ticks: Ints, timescale: int, cuts: Ints = NO_INDICES) -> Spa
         timing_class=timing_class,
         explained_by=explained_by,
     )
+
+
+def stand_out(ticks: Ints, cuts: Ints, slot: float, margin: float) -> Ints:
+    """The one-slot intervals that are over `margin` from the slot, and from a neighbour too.
+
+    A steady stretch at another rate is evenly spaced, so only its ends stand out.
+    """
+    lengths = np.diff(ticks).astype(float)
+    lengths[cuts] = np.nan
+    lengths[(lengths > slot * SLOT_RATIO) | (lengths < slot / SLOT_RATIO)] = np.nan
+    is_like_next = np.abs(np.diff(lengths)) <= margin
+    is_steady = np.append(True, is_like_next) & np.append(is_like_next, True)
+    return np.flatnonzero((np.abs(lengths - slot) > margin) & ~is_steady)
+
+
+def slot_lengths(spacing: Spacing) -> Floats:
+    """Each interval in slots, with the clock's rounding taken out."""
+    if spacing.timing_class == "uniform":
+        return np.ones(len(spacing.ticks) - 1)
+    slot = spacing.slot_ticks or 1
+    lengths = np.diff(spacing.ticks) / slot
+    whole = np.rint(lengths)
+    is_rounded = np.abs(lengths - whole) <= _ROUNDING_STEPS * spacing.step_ticks / slot
+    return np.where(is_rounded & (whole > 0), whole, lengths)
+
+
+def slot_times(spacing: Spacing) -> Floats:
+    """Each frame's time in slots. Rounding is not timing, so an even clip gives whole numbers."""
+    return np.append(0.0, slot_lengths(spacing).cumsum())
 
 
 def timing_errors(ticks: Ints, cuts: Ints, slot_ticks: float) -> Floats:

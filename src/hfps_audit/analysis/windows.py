@@ -73,6 +73,17 @@ def pack(usable: Bools, size: int) -> Ints:
     return np.array(firsts, np.int64).repeat(lengths) + size * ranges(0 * lengths, lengths)
 
 
+def disjoint_runs(usable: Bools, size: int) -> tuple[Ints, Ints]:
+    """The first and last frame of ranges in which every window is usable, each frame in one."""
+    runs, free = [], 0
+    for start, end in zip(*(edges.tolist() for edges in true_runs(usable)), strict=True):
+        if max(start, free) < end:
+            runs.append((max(start, free), end + size - 2))
+            free = end + size - 1
+    first, last = np.array(runs, np.int64).reshape(-1, 2).T
+    return first, last
+
+
 def longest_odd_window(spacing: Spacing) -> int:
     """The largest odd size at which some window is evenly spaced."""
     firsts, lengths = fault_free_runs(spacing)

@@ -54,14 +54,18 @@ def _frames_due(examined: Examined) -> _Line:
         return "cannot tell", f"{text}, but rounding looks the same on this clock", figures
     if spacing.missing_frames:
         return "supported" if due > present else "cannot tell", text, figures
-    if examined.clip.source.may_be_re_encoded:
-        return "cannot tell", f"{text}, but a re-encode fills gaps with copies", figures
-    return "excluded", text, figures
+    if not examined.motion or examined.motion.outcome != "even":
+        return (
+            "cannot tell",
+            f"{text}, but only the pictures can show that the table is true",
+            figures,
+        )
+    return "excluded", f"{text}, and the pictures agree", figures
 
 
 def _second_clock(examined: Examined) -> _Line:
     clip, spacing = examined.clip, examined.spacing
-    clocks = dict(reversed(clip.source.other_track_seconds))
+    clocks = {track.handler: track.stored_seconds for track in reversed(clip.source.other_tracks)}
     other, video = clocks.get("soun") or clocks.get("meta"), clip.source.video_seconds
     if other is None or video is None:
         return "cannot tell", "there is no other track's duration to compare", {}
@@ -86,7 +90,7 @@ def _frame_bytes(examined: Examined) -> Ints | None:
 
 def _by_sizes(examined: Examined, text: str, figures: dict[str, float | None]) -> _Line:
     """Sizes that show no copies exclude them only in a camera's own inter-frame stream."""
-    if examined.clip.source.may_be_re_encoded:
+    if not examined.trusted or examined.clip.source.software_encoder:
         return "cannot tell", f"{text}; sizes cannot exclude padding in a re-encode", figures
     if examined.clip.source.codec in _INTRA_CODECS:
         return "cannot tell", f"{text}; in this codec a copy is no smaller", figures
@@ -128,6 +132,8 @@ def _tags(examined: Examined) -> _Line:
     if not (camera := source.model or source.make):
         return "cannot tell", "it names neither a software encoder nor a camera's make or model", {}
     text = f"it names {camera} and no software encoder"
+    if source.rewritten:
+        return "cannot tell", f"{text}, but {source.rewritten}", {}
     return "excluded", f"{text}; an export on the phone itself would not show", {}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..analysis.uniformity import Spacing, measure_spacing
 from ..analysis.windows import measure_windows
@@ -10,12 +11,15 @@ from ..inputs.storage import read_clip
 from ..model.arrays import Bools, Floats
 from ..model.clip import Clip, Location
 from ..model.errors import ClipError, SettingError
+from ..model.findings import APPLE_ORIGINAL
 from ..model.policy import Policy
-from ..model.results import Motion
+from ..model.results import Finding, Motion
+from ..model.urls import redact
 from ..model.wording import counted
 from .trust import Trust, weigh_trust
 
-RATE_TOLERANCE = 0.01
+BARRING = ("missing-fragments",)  # among the reader's notes
+_RATE_TOLERANCE = 0.01
 _SLOW_MOTION_RATIO = 1.5  # nearer than this, a declared rate is only the camera's setting
 
 
@@ -31,9 +35,30 @@ class Examined:
     def trusted(self) -> bool:
         return self.trust.objection is None
 
+    @cached_property
+    def bars(self) -> tuple[Finding, ...]:
+        """What keeps a clip out of a dataset, however well it is timed."""
+        found = [Finding(name, "fail", text) for name, text in self.clip.notes if name in BARRING]
+        expected, rate = self.policy.expect_fps, self.capture_fps or self.spacing.nominal_fps or 0
+        if expected and abs(rate - expected) > _RATE_TOLERANCE * expected:
+            kind = f"capture rate ({self.capture_fps_from})" if self.capture_fps else "nominal rate"
+            message = f"the {kind} is {rate:.5g} fps, not the expected {expected:g}"
+            advice = APPLE_ORIGINAL if self.clip.source.is_apple else None
+            found.append(Finding("unexpected-rate", "fail", message, advice))
+        return tuple(found)
+
+    @property
+    def objection(self) -> Finding | None:
+        """Why the clip supplies no frames."""
+        return self.trust.objection or next(iter(self.bars), None)
+
     @property
     def capture_fps(self) -> float | None:
         return self.policy.capture_fps or self.clip.capture_fps
+
+    @property
+    def capture_fps_from(self) -> str | None:
+        return "--capture-fps" if self.policy.capture_fps else self.clip.source.capture_fps_from
 
     @property
     def slowdown(self) -> float:
@@ -42,7 +67,7 @@ class Examined:
         if not capture_fps or not nominal_fps:
             return 1.0
         ratio = capture_fps / nominal_fps
-        same_within = 1 + RATE_TOLERANCE if self.policy.capture_fps else _SLOW_MOTION_RATIO
+        same_within = 1 + _RATE_TOLERANCE if self.policy.capture_fps else _SLOW_MOTION_RATIO
         return 1.0 if 1 / same_within < ratio < same_within else ratio
 
 
@@ -57,6 +82,9 @@ def examine(
             f"{counted(clip.frames, 'frame')} shown{stored}; an audit needs 3", "too-few-frames"
         )
     spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts)
+    inherited = None
+    if policy.original:
+        clip, spacing, inherited = _beside_original(clip, spacing, policy, policy.original)
     if policy.decode and motion is None:
         if isinstance(source, Clip):
             raise SettingError("decode needs the file itself, not a Clip")
@@ -64,12 +92,34 @@ def examine(
         from .motion import assess_motion
 
         motion = assess_motion(measure_changes(source, clip), spacing)
-    return Examined(clip, policy, spacing, weigh_trust(clip, policy, motion), motion)
+    return Examined(
+        clip, policy, spacing, weigh_trust(clip, spacing, policy, motion, inherited), motion
+    )
 
 
 def usable_windows(examined: Examined, size: int) -> tuple[Floats, Bools]:
     """For each first frame: δ, and whether the window may be used."""
     deltas, usable = measure_windows(examined.spacing, size)
-    if not examined.trusted or (size % 2 == 0 and not examined.policy.allow_even):
+    if examined.objection or (size % 2 == 0 and not examined.policy.allow_even):
         usable[:] = False
     return deltas, usable
+
+
+def _beside_original(
+    clip: Clip, spacing: Spacing, policy: Policy, place: str
+) -> tuple[Clip, Spacing, Trust | None]:
+    from .original import compare, find_original, timed_as
+
+    location = find_original(
+        clip.path, place, not weigh_trust(clip, spacing, Policy(), None, None).objection
+    )
+    if location is None:
+        return clip, spacing, None
+    try:
+        original = examine(location, Policy(capture_fps=policy.capture_fps))
+    except ClipError as error:
+        raise ClipError(f"the original {redact(location)}: {error}", "no-original") from error
+    trust = compare(spacing, original.spacing, original.clip.path, original.trust)
+    if trust.objection and trust.objection.severity == "fail":
+        return clip, spacing, trust
+    return timed_as(clip, original.clip), original.spacing, trust

@@ -108,7 +108,7 @@ def _sentence(spacing: Spacing, holds: Holds, result: AuditResult) -> str:
     match holds.pattern:
         case "rounding":
             drift = " and slow clock drift" if spacing.explained_by == "drift" else ""
-            caveat = "" if result.trusted else ", but a re-encode writes such a table anyway"
+            caveat = "" if result.trusted else ", but software writes such a table anyway"
             return f"The frames are evenly spaced, apart from rounding{drift}{caveat}."
         case "cuts":
             return f"The frames are evenly spaced, apart from {counted(len(spacing.cuts), 'cut')}."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from zlib import crc32
 
 from ..analysis.uniformity import Spacing
 from ..model.clip import Clip
@@ -24,6 +25,7 @@ _IMAGE_SUFFIXES = (
     ".dpx",
     ".avif",
 )
+_TWIN_SUFFIXES = (".mov", ".mp4", ".m4v", ".mkv", ".avi")
 _COMMON_FPS = (23.976, 24, 25, 29.97, 30, 50, 59.94, 60, 100, 120, 240)
 _MOST_SELECTED_STRETCHES = 64
 
@@ -38,9 +40,8 @@ def extract_command(clip: Clip) -> tuple[str, ...] | None:
     if media.ffmpeg_misreads_edits:
         before = ("-ignore_editlist", "1")
         if clip.frames != clip.stored_frames or len(clip.cuts):
-            stretches = clip.stretches()
-            firsts = media.stretch_positions.tolist()
-            lasts = [at + len(frames) - 1 for at, frames in zip(firsts, stretches, strict=True)]
+            firsts = [at for at, _ in media.stretches()]
+            lasts = [at + len(frames) - 1 for at, frames in media.stretches()]
             goes_back = any(at <= last for at, last in zip(firsts[1:], lasts, strict=False))
             if goes_back or len(firsts) > _MOST_SELECTED_STRETCHES:
                 return None
@@ -51,11 +52,22 @@ def extract_command(clip: Clip) -> tuple[str, ...] | None:
     # ffmpeg would read "a:b.mov" as a protocol, and "-" as standard input.
     if not is_url(path) and not os.path.isabs(path) and (":" in path or path.startswith("-")):
         path = f"./{path}"
-    pattern = f"frames/{file_stem(path)}/%0{max(6, len(str(clip.frames)))}d.png"
+    pattern = f"frames/{_folder_name(clip.path)}/%0{max(6, len(str(clip.frames)))}d.png"
     return (
         *("ffmpeg", *before, "-i", path, "-map", f"0:i:{media.track_id}", *select),
         *("-fps_mode", "passthrough", "-start_number", "0", pattern),
     )
+
+
+def _folder_name(path: str) -> str:
+    """The clip's name, and a digest of its path unless no other clip can have that name."""
+    name, suffix = os.path.splitext(os.path.normpath(path))
+    twins = (name + case(other) for other in _TWIN_SUFFIXES for case in (str.lower, str.upper))
+    if name == file_stem(path) and not any(
+        os.path.exists(twin) for twin in twins if twin.lower() != (name + suffix).lower()
+    ):
+        return name
+    return f"{file_stem(path)}_{crc32(os.fsencode(name + suffix)):08x}"
 
 
 def count_images(folder: str | os.PathLike[str]) -> int:

@@ -35,6 +35,14 @@ def describe_faults(spacing: Spacing) -> Iterator[Note]:
             f"{counted(len(spacing.cuts), 'cut')} in the edit list, "
             f"the first after {_place(spacing, spacing.cuts[0])}",
         )
+    if len(spacing.odd):
+        first = spacing.odd.item(0)
+        slots = (spacing.ticks.item(first + 1) - spacing.ticks.item(first)) / spacing.slot_ticks
+        yield (
+            "uneven-timing",
+            f"{counted(len(spacing.odd), 'odd interval')}, the first of {slots:.2f} slots "
+            f"after {_place(spacing, first)}",
+        )
     if not len(spacing.faults) and spacing.timing_class != "uniform":
         degree = "slightly uneven" if spacing.timing_class == "borderline" else "uneven"
         yield (

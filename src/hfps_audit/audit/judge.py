@@ -23,7 +23,7 @@ from ..model.errors import ClipError
 from ..model.policy import Policy, Settings, make_policy
 from ..model.results import AuditResult, Finding, Severity, Timing, TripletStats, WindowStats, worst
 from ..model.wording import counted, percent
-from .examine import RATE_TOLERANCE, Examined, examine, usable_windows
+from .examine import BARRING, Examined, examine, usable_windows
 from .extraction import count_images, extract_command, likely_cause
 from .faults import describe_context, describe_faults
 
@@ -64,6 +64,7 @@ def judge(examined: Examined, images: int | None = None) -> AuditResult:
     findings = (
         *_timing_findings(examined, timing, windows),
         *_window_findings(examined, windows),
+        *examined.bars,
         *_rate_findings(examined),
         *examined.trust.findings,
         *_file_findings(examined, images),
@@ -83,21 +84,20 @@ def judge(examined: Examined, images: int | None = None) -> AuditResult:
         nominal_fps=spacing.nominal_fps,
         effective_fps=spacing.effective_fps,
         capture_fps=examined.capture_fps,
+        capture_fps_from=examined.capture_fps_from,
         source=clip.source,
         trusted=examined.trusted,
+        trust_reason=examined.trust.reason,
+        supplies_frames=not examined.objection,
         timing=timing,
         windows=windows,
-        longest_window=longest_odd_window(spacing) if is_choosing and examined.trusted else None,
+        longest_window=longest_odd_window(spacing)
+        if is_choosing and not examined.objection
+        else None,
         triplets=tuple(triplet_stats(spacing, stride) for stride in policy.stride),
         motion=examined.motion,
         extract_command=extract_command(clip),
     )
-
-
-def cautions(examined: Examined) -> list[Finding]:
-    """What would fail the audit, and yet does not show in a list of frames."""
-    findings = (*_rate_findings(examined), *_file_findings(examined, None))
-    return [finding for finding in findings if finding.severity != "note"]
 
 
 def window_stats(examined: Examined, size: int) -> WindowStats:
@@ -133,6 +133,7 @@ def _timing(spacing: Spacing) -> Timing:
         held_intervals=len(spacing.held),
         held_fraction=spacing.held_fraction,
         short_intervals=len(spacing.short),
+        odd_intervals=len(spacing.odd),
         missing_frames=spacing.missing_frames,
         cuts=len(spacing.cuts),
         first_fault_frame=spacing.faults.item(0) if len(spacing.faults) else None,
@@ -181,20 +182,19 @@ def _window_findings(examined: Examined, windows: tuple[WindowStats, ...]) -> It
 
 
 def _rate_findings(examined: Examined) -> Iterator[Finding]:
-    expected, nominal = examined.policy.expect_fps, examined.spacing.nominal_fps
-    rate = examined.capture_fps or nominal or 0
-    if expected and abs(rate - expected) > RATE_TOLERANCE * expected:
-        kind = "capture" if examined.capture_fps else "nominal"
-        message = f"the {kind} rate is {rate:.5g} fps, not the expected {expected:g}"
-        yield Finding("unexpected-rate", "fail", message)
     if examined.slowdown != 1:
-        yield Finding("slow-motion", "note", f"captured at {rate:.5g} fps, stored at {nominal:.5g}")
+        message = (
+            f"captured at {examined.capture_fps:.5g} fps ({examined.capture_fps_from}), "
+            f"stored at {examined.spacing.nominal_fps:.5g}"
+        )
+        yield Finding("slow-motion", "note", message)
 
 
 def _file_findings(examined: Examined, images: int | None) -> Iterator[Finding]:
     clip = examined.clip
     for finding_id, message in clip.notes:
-        yield Finding(finding_id, "fail" if finding_id == "missing-fragments" else "note", message)
+        if finding_id not in BARRING:
+            yield Finding(finding_id, "note", message)
     if clip.stored_frames != clip.frames:
         message = f"{clip.stored_frames:,} frames are stored and {clip.frames:,} shown"
         yield Finding("hidden-frames", "note", message)

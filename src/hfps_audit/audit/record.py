@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .. import __version__
-from ..model.findings import advice_for
+from ..model.policy import shown_settings
 from ..model.results import AuditResult, Timing, WindowStats
 from ..model.safe_text import shell_line
 from .summary import Survey
@@ -35,7 +35,7 @@ def render_json(run: Survey, clips: Iterable[Record] | None = None, **extra: Any
         "schema": SCHEMA_VERSION,
         "version": __version__,
         "verdict": run.verdict,
-        "policy": vars(run.policy),
+        "policy": shown_settings(run.policy),
         "summary": _summary(run),
         **extra,
     }
@@ -49,7 +49,7 @@ def clip_record(result: AuditResult) -> Record:
     return {
         "path": result.path,
         "verdict": result.verdict,
-        "findings": [{**vars(f), "advice": advice_for(f.id)} for f in result.findings],
+        "findings": [vars(finding) for finding in result.findings],
         "track_id": result.track_id,
         "timescale": result.timescale,
         "frames": result.frames,
@@ -59,8 +59,9 @@ def clip_record(result: AuditResult) -> Record:
         "nominal_fps": result.nominal_fps,
         "effective_fps": result.effective_fps,
         "capture_fps": result.capture_fps,
+        "capture_fps_from": result.capture_fps_from,
         "source": result.source
-        and {"trusted": result.trusted}
+        and {"trusted": result.trusted, "trust_reason": result.trust_reason}
         | {name: getattr(result.source, name) for name in _ORIGIN_FIELDS},
         "timing": result.timing and _timing(result.timing),
         "windows": [window_record(window) for window in result.windows],

@@ -31,17 +31,18 @@ class Survey(NamedTuple):
     verdict: Verdict  # `error` where no clip was found
     verdicts: dict[Verdict, int]
     classes: dict[str, ClassTotals]
-    other_videos: int
+    other_videos: int  # in containers that are not read
     pooled: Pooled | None = None  # from `explain`, over several clips
 
 
-def summarise(results: Sequence[AuditResult], policy: Policy, other_videos: int) -> Survey:
+def summarise(results: Sequence[AuditResult], policy: Policy) -> Survey:
     counts = Counter(result.verdict for result in results)
     classes = {}
     for name in TIMING_CLASSES:
         if members := [r for r in results if r.timing and r.timing.timing_class == name]:
             classes[name] = _totals(members)
     verdicts = {verdict: counts[verdict] for verdict in VERDICTS}
+    other_videos = sum(f.id == "other-container" for result in results for f in result.findings)
     return Survey(results, policy, worst(counts, default="error"), verdicts, classes, other_videos)
 
 

@@ -1,56 +1,131 @@
-"""Whether a clip's times can be believed, and why. Nothing else decides that."""
+"""Whether a clip's times can be believed, and why. Nothing else decides that.
+
+Software that resamples video writes a perfect table, and no list of such programs is complete. So a
+clip is trusted on evidence of its camera, never for the lack of a known name.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..analysis.clock import has_squeezed_frames, sensor_mark
+from ..analysis.uniformity import Spacing
 from ..model.clip import Clip
+from ..model.findings import APPLE_REWRITTEN
 from ..model.policy import Policy
-from ..model.results import Finding, Motion, Severity
+from ..model.results import Finding, Motion
+
+# Sound and video differ by up to 0.3 s in originals, and 0.75 s after a trim between keyframes.
+_SOUND_SECONDS, _TRIMMED_SOUND_SECONDS, _SOUND_DRIFT = 0.5, 1.0, 0.002
 
 
 @dataclass(frozen=True)
 class Trust:
-    objection: Finding | None  # why the clip supplies no frames
-    findings: tuple[Finding, ...]
+    reason: str  # what trust rests on, or what is missing
+    findings: tuple[Finding, ...] = ()
+    objection: Finding | None = None  # set where the source is not trusted
 
 
-def weigh_trust(clip: Clip, policy: Policy, motion: Motion | None) -> Trust:
-    findings = tuple(_source_findings(clip, policy, motion))
-    return Trust(next((f for f in findings if f.severity != "note"), None), findings)
+def weigh_trust(
+    clip: Clip, spacing: Spacing, policy: Policy, motion: Motion | None, original: Trust | None
+) -> Trust:
+    """`original` is what a comparison with the camera original gave."""
+    if original and original.objection and original.objection.severity == "fail":
+        return original
+    if not motion and (doubt := _numbers_in_doubt(clip, spacing)):  # decoding matches each picture
+        return _refused(doubt)
+    trust = original or _from_evidence(clip, spacing, policy)
+    if motion:
+        return _with_pictures(trust, motion, policy)
+    if trust.objection and policy.trust_encoded:
+        return noted("trust-granted", f"trusted on request, though {trust.reason}")
+    return trust
 
 
-def _source_findings(clip: Clip, policy: Policy, motion: Motion | None) -> Iterator[Finding]:
-    if (
-        clip.media and clip.media.starts_before_keyframe and not motion
-    ):  # decoding has matched every picture
+def noted(finding_id: str, reason: str) -> Trust:
+    return Trust(reason, (Finding(finding_id, "note", reason),))
+
+
+def _refused(objection: Finding) -> Trust:
+    return Trust(objection.message, (objection,), objection)
+
+
+def _unproven(finding_id: str, reason: str, advice: str | None = None) -> Trust:
+    return _refused(Finding(finding_id, "unverified", reason, advice))
+
+
+def _numbers_in_doubt(clip: Clip, spacing: Spacing) -> Finding | None:
+    if clip.media and clip.media.starts_before_keyframe:
         message = "frames come before the first keyframe; if a decoder skips them, numbers shift"
-        yield Finding("late-keyframe", "unverified", message)
-    source = clip.source
-    doubt = None
-    if source.software_encoder:
-        doubt = "re-encoded", f"encoded by {source.software_encoder}"
-    elif source.may_be_re_encoded:
-        doubt = "no-camera-trace", f"written by {source.software_muxer}, with no trace of a camera"
-    elif source.software_muxer:
-        message = f"a stream copy by {source.software_muxer}; the camera's trace is intact"
-        yield Finding("stream-copy", "note", message)
+        return Finding("late-keyframe", "unverified", message)
+    if clip.media and not clip.source.timed_by and has_squeezed_frames(spacing):
+        message = (
+            "frames are squeezed together, as at a join; decoders drop some, and numbers shift"
+        )
+        return Finding("squeezed-frames", "unverified", message)
+    return None
 
-    if motion and motion.outcome == "padded":
-        yield Finding("copied-frames", "fail", motion.reason)
-    elif motion and motion.outcome != "even":
-        finding_id = "uneven-motion" if motion.outcome == "uneven" else "motion-unknown"
-        severity: Severity = "unverified" if doubt and not policy.trust_encoded else "note"
-        yield Finding(
-            finding_id, severity, f"{doubt[1]}; {motion.reason}" if doubt else motion.reason
+
+def _from_evidence(clip: Clip, spacing: Spacing, policy: Policy) -> Trust:
+    origin = clip.source
+    if origin.timed_by:
+        return Trust(f"times from {origin.timed_by}")
+    if origin.software_encoder:
+        is_even = spacing.timing_class == "uniform"
+        risk = "an even table may hide copies" if is_even else "its times may not be the camera's"
+        return _unproven("re-encoded", f"encoded by {origin.software_encoder}, so {risk}")
+    if origin.speed_change:
+        reason = f"{origin.speed_change} slows only part of the clip, and may invent frames"
+        return _unproven("speed-change", reason)
+    if disagreement := _sound_disagrees(clip, spacing, policy):
+        return _unproven("clocks-disagree", disagreement)
+    if origin.camera and not origin.rewritten:
+        return Trust(f"written by {origin.model or f'a {origin.camera} camera'}")
+    if not origin.camera_trace:
+        muxer = f"written by {origin.software_muxer}, and " if origin.software_muxer else ""
+        return _unproven("no-camera-trace", f"{muxer}nothing in it names a camera")
+
+    mark = sensor_mark(spacing)
+    if mark and origin.is_remuxed and mark != "off-standard":
+        return noted("stream-copy", "a stream copy that keeps the sensor's clock")
+    if mark and not origin.is_remuxed:
+        return Trust("a camera's recorder wrote it, and it keeps the sensor's clock")
+    gap = origin.rewritten or "it does not say which camera made it"
+    reason = f"{gap}, and its table shows no sign of a sensor's clock"
+    is_export = origin.is_apple and not origin.is_remuxed
+    finding_id = "rewritten" if origin.rewritten else "no-camera-trace"
+    return _unproven(finding_id, reason, APPLE_REWRITTEN if is_export else None)
+
+
+def _sound_disagrees(clip: Clip, spacing: Spacing, policy: Policy) -> str | None:
+    """Frames that were lost and closed up, or slowed down, leave the sound at its true length."""
+    origin = clip.source
+    sounds = [track for track in origin.other_tracks if track.handler == "soun"]
+    if not sounds or origin.video_seconds is None:
+        return None
+    shown = (clip.ticks.item(-1) + spacing.slot_ticks) / clip.timescale + clip.delay_seconds
+    capture_fps = policy.capture_fps or clip.capture_fps
+    real = shown * (spacing.nominal_fps or 0) / capture_fps if capture_fps else shown
+    is_original = origin.camera and not origin.rewritten
+    slack = (_SOUND_SECONDS if is_original else _TRIMMED_SOUND_SECONDS) + _SOUND_DRIFT * shown
+    for sound in sounds:
+        differences = (
+            sound.stored_seconds - origin.video_seconds,
+            sound.shown_seconds - shown,
+            sound.shown_seconds - real,  # slow motion whose sound was not stretched
         )
-    elif motion:
-        yield Finding(
-            "trust-earned", "note", f"{doubt[1]}; {motion.reason}" if doubt else motion.reason
-        )
-    elif doubt and policy.trust_encoded:
-        yield Finding("trust-granted", "note", f"{doubt[1]}; trusted on request")
-    elif doubt:
-        message = f"{doubt[1]}: an even table may hide copies where frames were lost"
-        yield Finding(doubt[0], "unverified", message)
+        if min(map(abs, differences)) <= slack:
+            return None
+    return f"the clocks disagree: {shown:.2f} s of video, {sounds[0].shown_seconds:.2f} s of sound"
+
+
+def _with_pictures(trust: Trust, motion: Motion, policy: Policy) -> Trust:
+    reason = f"{trust.reason}; {motion.reason}"
+    if motion.outcome == "padded":
+        return _refused(Finding("copied-frames", "fail", motion.reason))
+    if motion.outcome == "even":
+        return noted("trust-earned", reason)
+    finding_id = "uneven-motion" if motion.outcome == "uneven" else "motion-unknown"
+    if trust.objection and not policy.trust_encoded:
+        return _unproven(finding_id, reason)
+    return noted(finding_id, reason)

@@ -8,8 +8,9 @@ from typing import Unpack
 import numpy as np
 
 from ..analysis.triplets import measure_triplets
-from ..analysis.windows import pack
-from ..model.arrays import Bools, Floats, Ints, true_runs
+from ..analysis.uniformity import avoids, stand_out
+from ..analysis.windows import disjoint_runs, pack
+from ..model.arrays import Bools, Floats, Ints
 from ..model.clip import Clip, Location
 from ..model.errors import UntrustedError
 from ..model.policy import SourceSettings, make_policy, number, require_odd_windows, whole_number
@@ -124,7 +125,7 @@ def timestamps(source: Location | Clip, **settings: Unpack[SourceSettings]) -> T
 
 
 def require_trust(examined: Examined) -> Examined:
-    if objection := examined.trust.objection:
+    if objection := examined.objection:
         raise UntrustedError(objection.message, objection.id)
     return examined
 
@@ -145,8 +146,13 @@ def select_windows(examined: Examined, size: int, selection: Selection) -> Windo
 
 def select_runs(examined: Examined, size: int, selection: Selection) -> Runs:
     # A window of one frame has no interval, so runs of those would bridge every hold.
-    first, stop = true_runs(_tightened(examined, max(size, 3), selection)[1])
-    last, ticks = stop + max(size, 3) - 2, examined.clip.ticks
+    size, spacing, ticks = max(size, 3), examined.spacing, examined.clip.ticks
+    usable = _tightened(examined, size, selection)[1]
+    # A run is cut into windows of any size, and an interval over twice the limit off spoils some.
+    if spacing.timing_class != "uniform" and len(usable):
+        odd = stand_out(ticks, spacing.cuts, spacing.slot_ticks, 2 * spacing.limit_ticks)
+        usable &= avoids(odd, len(ticks), size - 1)
+    first, last = disjoint_runs(usable, size)
     first_seconds = _seconds(examined, ticks[first])
     span_seconds = _seconds(examined, ticks[last] - ticks[first])
     return Runs(first, last, last - first + 1, first_seconds, span_seconds)
@@ -164,6 +170,14 @@ def list_timestamps(examined: Examined) -> Timestamps:
     held = np.zeros(len(ticks), bool)
     held[examined.spacing.held] = True
     return Timestamps(np.arange(len(ticks)), ticks, _seconds(examined, ticks), intervals, held)
+
+
+def stored_seconds(examined: Examined) -> Floats:
+    """The time of every stored picture, hidden or not, for a muxer that copies them all."""
+    clip, media = examined.clip, examined.clip.media
+    if not media or (len(media.ticks) == clip.frames and not len(clip.cuts)):
+        return _seconds(examined, clip.ticks)
+    return (media.ticks - media.ticks.item(0)) / (media.timescale * examined.slowdown)
 
 
 def _examine_for_windows(

@@ -33,9 +33,6 @@ Exit codes:
     "--blur-px", type=float, metavar="L", help="Give offsets in pixels for this blur length."
 )
 @click.option(
-    "--expect-fps", type=float, metavar="FPS", help="Fail a clip that is over 1% off this rate."
-)
-@click.option(
     "--min-usable",
     type=float,
     metavar="SHARE",

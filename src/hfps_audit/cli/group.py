@@ -42,7 +42,7 @@ def _refuse_ambiguity(words: list[str]) -> None:
         return  # no wildcard puts an option between two names
     from ..inputs.discovery import discover
 
-    if len(discover([name, *others]).inputs) > len(discover(others).inputs):
+    if len(discover([name, *others])) > len(discover(others)):
         raise click.UsageError(
             f"{name!r} is both a command and a path that holds clips. To audit it, write ./{name}; "
             "to run the command, put an option between it and the paths"

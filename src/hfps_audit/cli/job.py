@@ -15,7 +15,6 @@ from ..output import check_destination
 class Job(NamedTuple):
     policy: Policy
     inputs: list[Input]
-    other_videos: int
 
 
 def prepare(
@@ -30,8 +29,8 @@ def prepare(
     if not named and not files_from:
         raise SettingError("name a clip or a folder; --help has examples")
     found = discover(named + (read_file_list(files_from) if files_from else []), policy.exclude)
-    sources = [*(item.location for item in found.inputs), files_from, config]
+    sources = [*(item.location for item in found), policy.original, files_from, config]
     for output in outputs:
         if output is not None:
             check_destination(output, filter(None, sources))
-    return Job(policy, found.inputs, found.other_videos)
+    return Job(policy, found)

@@ -10,13 +10,11 @@ from itertools import chain
 
 from ..audit.batch import map_clips
 from ..audit.examine import Examined, examine
-from ..audit.judge import cautions
 from ..audit.usable import Selection
 from ..inputs.discovery import require_distinct_paths
 from ..model.errors import SettingError
 from ..model.results import AuditResult, Finding
 from ..model.safe_text import printable
-from ..model.wording import counted
 from ..output import ClosedPipeError, open_output, reaches_terminal, utf8
 from ..report.phrases import NO_CLIPS, problem_text
 from .console import EXIT_CODES, tell, with_progress
@@ -42,14 +40,12 @@ class Supply:
                 self._leave_out(outcome.path, outcome.findings[0])
                 continue
             self.clips_read += 1
-            if self._needs_trust and outcome.trust.objection:
-                self._leave_out(outcome.clip.path, outcome.trust.objection)
+            if self._needs_trust and outcome.objection:
+                self._leave_out(outcome.clip.path, outcome.objection)
                 continue
-            for finding in cautions(outcome):
-                tell(f"caution, {outcome.clip.path}: {finding.message}")
+            if outcome.bars:
+                tell(f"caution, {outcome.clip.path}: {outcome.bars[0].message}")
             yield outcome
-        if self._job.other_videos:
-            tell(f"{counted(self._job.other_videos, 'video')} in other containers not read")
 
     def _leave_out(self, path: str | None, finding: Finding) -> None:
         self.exit_code = max(self.exit_code, EXIT_CODES[finding.severity])

@@ -66,7 +66,13 @@ window = _combined(
 )
 stride = _numbers("--stride", "K", "Frames from a triplet's left to its middle.")
 trust = _combined(
-    _switch("trust-encoded", "Vouch that re-encoded clips hide no lost frames."),
+    click.option(
+        "--expect-fps",
+        type=float,
+        metavar="FPS",
+        help="Refuse a clip that is over 1% off this rate.",
+    ),
+    _switch("trust-encoded", "Vouch for clips that show no evidence of a camera."),
     _switch("decode", "Check the pictures for copied frames (video extra)."),
 )
 
@@ -83,6 +89,9 @@ def timeout(function: F) -> F:
 
 
 source = _combined(
+    click.option(
+        "--original", metavar="FILE|DIR", help="Judge a copy against its camera original."
+    ),
     click.option("--track", type=int, metavar="ID", help="Use this video track, not the main one."),
     click.option("--capture-fps", type=float, metavar="FPS", help="The real rate of slow motion."),
     click.option("--config", metavar="FILE", help="Read settings from FILE, not pyproject.toml."),

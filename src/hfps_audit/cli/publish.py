@@ -61,7 +61,7 @@ def audit_and_report(
             from ..audit.explanation import explain_worst
 
             explained = explain_worst(inputs, results, policy)
-    run = summarise(results, job.policy, job.other_videos)._replace(pooled=pooled)
+    run = summarise(results, job.policy)._replace(pooled=pooled)
 
     for path, style in styles.items():
         write_output(

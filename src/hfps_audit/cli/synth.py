@@ -66,7 +66,6 @@ def command(
     """Make blurred images with their sharp left, middle and right frames, from usable windows."""
     from ..dataset.plan import Recipe
     from ..dataset.synth import build_dataset
-    from ..inputs.discovery import Collection
     from ..output import ClosedPipeError, write_output
     from ..report.phrases import NO_CLIPS, figure, problem_text
     from ..report.terminal import Page
@@ -82,8 +81,7 @@ def command(
         tell(NO_CLIPS)
         return EXIT_CODES["error"]
     with progress_bar("pairs") as progress:
-        clips = Collection(job.inputs, job.other_videos)
-        dataset = build_dataset(clips, out, job.policy, recipe, progress)
+        dataset = build_dataset(job.inputs, out, job.policy, recipe, progress)
 
     for result in dataset.left_out:
         tell(f"left out {result.path}: {problem_text(result.problems[-1])}")

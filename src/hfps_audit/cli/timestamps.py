@@ -26,9 +26,10 @@ def command(
 ) -> int:
     """List the time of every frame, counted from the first one shown.
 
-    The format "seconds" is one time a line, and "mkv" is Matroska timestamps v2.
+    The format "seconds" is one time a line, and "mkv" is Matroska timestamps v2, with a line for
+    every stored frame.
     """
-    from ..audit.usable import Timestamps, list_timestamps
+    from ..audit.usable import Timestamps, list_timestamps, stored_seconds
     from ..model.errors import SettingError
     from ..report.rows import csv_header, render_rows, render_times
     from .job import prepare
@@ -40,11 +41,13 @@ def command(
     style, supply = row_style(style, output), Supply(job, needs_trust=False)
 
     def chunks() -> Iterator[str]:
-        for table in map(list_timestamps, supply):
-            if style in ("seconds", "mkv"):
-                yield from render_times(table.seconds, style)
+        for examined in supply:
+            if style == "mkv":
+                yield from render_times(stored_seconds(examined), style)
+            elif style == "seconds":
+                yield from render_times(list_timestamps(examined).seconds, style)
             else:
-                yield from render_rows(table, None, style, index_base)
+                yield from render_rows(list_timestamps(examined), None, style, index_base)
 
     header = csv_header(Timestamps, with_path=False) if style == "csv" else ""
     write_rows(output, header, chunks(), supply)

@@ -18,7 +18,7 @@ from ..model.errors import OutputError
 from ..output import write_output
 from ..video.colour import Developer, Image, make_developer
 from ..video.flow import flo_bytes, flow_lengths, optical_flow
-from ..video.frames import decode_frames
+from ..video.frames import Frames
 from .plan import Recipe
 
 _FEWEST_LANES = 4
@@ -114,7 +114,7 @@ def _expose(
         starting[window.first].append(window)
     exposures: list[_Exposure] = []
     developer = light = None
-    with closing(decode_frames(location, clip)) as pictures:
+    with closing(Frames(location, clip)) as pictures:
         for number, picture in pictures:
             opening = starting.pop(number, [])
             if not exposures and not opening:

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Unpack
 
 from ..audit.batch import map_clips
 from ..audit.examine import Examined, examine
-from ..audit.judge import cautions, error_result, judge
+from ..audit.judge import error_result, judge
 from ..audit.record import render_json
 from ..audit.summary import summarise
 from ..audit.usable import Selection
-from ..inputs.discovery import Collection, Paths, discover, require_distinct_paths
+from ..inputs.discovery import Input, Paths, discover, require_distinct_paths
 from ..model.errors import ClipError, SettingError, require_extra
 from ..model.policy import (
     Policy,
@@ -80,7 +80,7 @@ def synth(
 
 
 def build_dataset(
-    clips: Collection,
+    clips: list[Input],
     out: str,
     policy: Policy,
     recipe: Recipe,
@@ -91,23 +91,23 @@ def build_dataset(
     if policy.window:
         require_odd_windows(policy)
     require_extra("video", "synth", "av", "cv2")
-    require_distinct_paths(clips.inputs)
+    require_distinct_paths(clips)
     from . import store
 
     results, marks = [], {}
-    for outcome in map_clips(partial(_survey, policy=policy), clips.inputs):
+    for outcome in map_clips(partial(_survey, policy=policy), clips):
         result, mark = (outcome, "") if isinstance(outcome, AuditResult) else outcome
         results.append(result)
-        if result.trusted:
+        if result.supplies_frames:
             marks[str(result.path)] = mark
     splits = assign_splits(marks, recipe.split, recipe.seed, store.earlier_splits(out))
     if marks:
         store.claim(out, policy, recipe, marks, splits)
 
     by_size: defaultdict[int, list[Pair]] = defaultdict(list, {size: [] for size in policy.window})
-    rows, warnings = [], []
-    for at, item in enumerate(clips.inputs):
-        if results[at].trusted:
+    rows = []
+    for at, item in enumerate(clips):
+        if results[at].supplies_frames:
             try:
                 examined = examine(item.location, policy, motion=results[at].motion)
                 built = _build_clip(
@@ -116,13 +116,12 @@ def build_dataset(
             except ClipError as error:
                 results[at] = error_result(item.path, error)
                 continue
-            warnings += [f"{item.path}: {finding.message}" for finding in cautions(examined)]
             for row, pair in built:
                 rows.append(row)
                 by_size[pair.last - pair.first + 1].append(pair)
     if marks:
         store.write_manifest(out, rows)
-        audit = render_json(summarise(results, policy, clips.other_videos))
+        audit = render_json(summarise(results, policy))
         write_output(os.path.join(out, "audit.json"), audit)
     sizes = tuple(
         SizeSummary(
@@ -133,10 +132,10 @@ def build_dataset(
         )
         for size, pairs in sorted(by_size.items())
     )
-    warnings += [
+    warnings = [
         f"too few clips to fill the split {n}" for n in recipe.split if n not in splits.values()
     ]
-    return Dataset(out, sizes, tuple(r for r in results if not r.trusted), tuple(warnings))
+    return Dataset(out, sizes, tuple(r for r in results if not r.supplies_frames), tuple(warnings))
 
 
 def _survey(location: str, policy: Policy) -> tuple[AuditResult, str]:

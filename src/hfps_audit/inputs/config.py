@@ -10,7 +10,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..model.errors import SettingError
-from ..model.policy import SETTING_NAMES, Policy, check_setting, make_policy
+from ..model.policy import PATH_SETTINGS, SETTING_NAMES, Policy, check_setting, make_policy
+from ..model.urls import is_url
 
 _TABLE = "hfps-audit"
 _KEYS = {name.replace("_", "-"): name for name in SETTING_NAMES}
@@ -68,7 +69,11 @@ def _load(path: str, is_named: bool) -> dict[str, Any]:
         )
         if is_named and not table:
             raise SettingError(f"it has no settings; put them under [tool.{_TABLE}]")
-        return dict(_checked(key, value) for key, value in table.items())
+        settings = dict(_checked(key, value) for key, value in table.items())
+        for name in settings.keys() & PATH_SETTINGS:  # relative to the file, wherever it is used
+            if not is_url(settings[name]) and not settings[name].startswith("{dir}"):
+                settings[name] = os.path.join(os.path.dirname(path), settings[name])
+        return settings
     except (tomllib.TOMLDecodeError, SettingError) as error:
         raise SettingError(f"{path}: {error}") from error
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatch
 from itertools import pairwise
 from typing import NamedTuple
 
 from ..model.errors import ClipError, SettingError, UnreadableError
-from ..model.suffixes import CLIP_SUFFIXES, OTHER_VIDEO_SUFFIXES
+from ..model.suffixes import VIDEO_SUFFIXES
 from ..model.urls import is_url, redact
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -25,16 +24,10 @@ class Input(NamedTuple):
     error: ClipError | None = None  # known before the clip is opened
 
 
-@dataclass(frozen=True)
-class Collection:
-    inputs: list[Input]  # in path order, each file once
-    other_videos: int  # found in folders, in containers that are not audited
-
-
-def discover(paths: Paths, exclude: Sequence[str] = ()) -> Collection:
+def discover(paths: Paths, exclude: Sequence[str] = ()) -> list[Input]:
+    """In path order, each file once."""
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     clips: dict[str, Input] = {}  # by real path
-    others: set[str] = set()
     seen_folders: set[str] = set()
     for path in (os.fspath(named) for named in paths):
         shown = redact(path)
@@ -48,13 +41,9 @@ def discover(paths: Paths, exclude: Sequence[str] = ()) -> Collection:
         else:
             found = iter([(os.path.realpath(path), Input(path, path))])
         for identity, item in found:
-            name = item.path.lower()
-            if item.error or item.location == path or name.endswith(CLIP_SUFFIXES):
+            if item.error or item.location == path or item.path.lower().endswith(VIDEO_SUFFIXES):
                 clips.setdefault(identity, item)
-            elif name.endswith(OTHER_VIDEO_SUFFIXES):
-                others.add(identity)
-    inputs = sorted(clips.values(), key=lambda item: item.path)
-    return Collection(inputs, len(others - clips.keys()))
+    return sorted(clips.values(), key=lambda item: item.path)
 
 
 def require_distinct_paths(inputs: list[Input]) -> None:
@@ -115,14 +104,25 @@ def _below_folder(top: str, exclude: Sequence[str], seen: set[str]) -> Iterator[
             else:
                 yield f"{real}{os.sep}{entry.name}", Input(path, path)
     for path in linked_files:
-        yield os.path.realpath(path), Input(path, path)
+        yield os.path.realpath(path), Input(path, path, _dead_link(path))
+
+
+def _dead_link(path: str) -> ClipError | None:
+    """It may lead to a disk of footage that is not plugged in, unless its name says otherwise."""
+    if os.path.exists(path):
+        return None
+    from mimetypes import guess_type
+
+    kind = guess_type(path)[0] or "video"
+    message = "it is a link to something that is not there"
+    return UnreadableError(message, "not-found") if kind.startswith("video") else None
 
 
 def _below_url(url: str, exclude: Sequence[str]) -> Iterator[tuple[str, Input]]:
     from .remote import list_prefix
 
     try:
-        names = None if url.lower().endswith(CLIP_SUFFIXES) else list_prefix(url)
+        names = None if url.lower().endswith(VIDEO_SUFFIXES) else list_prefix(url)
     except ClipError as error:
         yield url, Input(redact(url), url, error)
         return

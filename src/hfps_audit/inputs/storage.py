@@ -23,7 +23,7 @@ _REMOTE_PREFETCH_BYTES = 64 << 20
 def read_clip(source: Location, track: int | None = None, evidence: bool = False) -> Clip:
     """Read the timeline of a path, a URL or a seekable binary file, or raise a `ClipError`.
 
-    `track` is a track id; `evidence` also gathers frame sizes and the other tracks' durations.
+    `track` is a track id; `evidence` also gathers frame sizes.
     """
     with open_reader(source) as reader:
         return read_movie(reader, display_name(source), track, evidence)

@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass, field
 from itertools import pairwise
 from numbers import Integral
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -33,14 +33,23 @@ class Origin:
     encoder: str | None = None  # the software encoder, else whatever the encoder tag holds
     software_encoder: str | None = None
     software_muxer: str | None = None
-    camera_trace: str | None = None
+    camera_trace: str | None = None  # a camera's name, or one that its recorder gives to a track
+    camera: str | None = None  # only where the file says which camera it is
+    is_apple: bool = False
+    is_remuxed: bool = False  # by software, named or not
+    rewritten: str | None = None  # what shows that the camera did not write this very file
+    speed_change: str | None = None  # a mode that slows part of the clip, or invents frames
+    timed_by: str | None = None  # what gave the times, where that is not the file's own table
     capture_fps: float | None = None
-    video_seconds: float | None = None
-    other_track_seconds: tuple[tuple[str, float], ...] = ()  # handler type, media duration
+    capture_fps_from: str | None = None
+    video_seconds: float | None = None  # as stored
+    other_tracks: tuple[OtherTrack, ...] = ()
 
-    @property
-    def may_be_re_encoded(self) -> bool:
-        return bool(self.software_encoder or (self.software_muxer and not self.camera_trace))
+
+class OtherTrack(NamedTuple):
+    handler: str  # "soun" for sound
+    stored_seconds: float
+    shown_seconds: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +59,21 @@ class Media:
     demuxer: str  # FFmpeg's name for the container
     track_id: int
     stored_frames: int
-    # Where each cut-free stretch begins: its position among the stored frames in presentation
-    # order, and its ticks after the first stored sample's presentation time.
-    stretch_positions: Ints
-    stretch_ticks: Ints
+    timescale: int
+    ticks: Ints  # of the stored pictures, sorted, on the container's own clock
+    first_packet_ticks: int
+    shown: slice | Ints  # each frame's position in `ticks`
     delay_seconds: float = 0.0
     ffmpeg_misreads_edits: bool = False
     starts_before_keyframe: bool = False
     frame_bytes: Ints | None = None  # with `evidence`
     picture_header: bytes = b""  # the display matrix and the sample description
+
+    def stretches(self) -> list[tuple[int, range]]:
+        """For each run of neighbouring pictures: its first position, and its frame numbers."""
+        positions = np.arange(len(self.ticks))[self.shown]
+        bounds = [0, *(np.flatnonzero(np.diff(positions) != 1) + 1).tolist(), len(positions)]
+        return [(positions.item(first), range(first, stop)) for first, stop in pairwise(bounds)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,11 +110,6 @@ class Clip:
     def frames(self) -> int:
         return len(self.ticks)
 
-    def stretches(self) -> list[range]:
-        """The frame numbers between one cut and the next."""
-        bounds = [0, *(self.cuts + 1).tolist(), self.frames]
-        return [range(first, stop) for first, stop in pairwise(bounds)]
-
     @classmethod
     def from_ticks(cls, ticks: ArrayLike, timescale: int, cuts: ArrayLike = ()) -> Clip:
         """A clip from presentation times in whole ticks, `timescale` of them to the second."""
@@ -118,7 +128,7 @@ class Clip:
         if len(times):
             check_limit(int(times[-1]) - int(times[0]), MAX_SPAN_TICKS, "ticks of duration")
             times -= times[0]
-        return cls(times, int(timescale), joins)
+        return cls(times, int(timescale), joins, Origin(timed_by="the caller"))
 
 
 def _whole_numbers(values: ArrayLike, name: str) -> Ints:

@@ -1,9 +1,13 @@
 """For each finding id: the check that it belongs to, and what to do about it."""
 
 _KEEP_USABLE = "Use only the frames that `hfps-audit windows` lists."
-_GET_ORIGINAL = (
-    "Audit the camera original, check the pictures with --decode, or vouch with --trust-encoded."
+_VOUCH = "check the pictures with --decode, or vouch with --trust-encoded."
+_GET_ORIGINAL = f"Audit the camera original or name it with --original, {_VOUCH}"
+APPLE_ORIGINAL = (
+    "Shared or backed-up slow motion is often a 30 fps export. Get the original in Apple Photos: "
+    "File > Export > Export Unmodified Original."
 )
+APPLE_REWRITTEN = f"{APPLE_ORIGINAL} Or {_VOUCH}"
 _COPY_AGAIN = "Copy the file again from the camera."
 
 FINDINGS: dict[str, tuple[str, str | None]] = {
@@ -23,12 +27,19 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
     "too-few-usable": ("Yield", "Use a shorter window, or leave the clip out."),
     "unexpected-rate": (
         "Rate",
-        "Shared or backed-up slow motion is often a 30 fps export. Get the unmodified original "
-        "(in Apple Photos: File > Export > Export Unmodified Original).",
+        "If it is slow motion stored at a playback rate, give the real one with --capture-fps.",
     ),
     "slow-motion": ("Rate", None),
     "re-encoded": ("Source", _GET_ORIGINAL),
     "no-camera-trace": ("Source", _GET_ORIGINAL),
+    "rewritten": ("Source", _GET_ORIGINAL),
+    "clocks-disagree": ("Source", _GET_ORIGINAL),
+    "speed-change": ("Source", "Record in a mode that keeps one real rate throughout."),
+    "squeezed-frames": ("Source", "Audit the parts, or cut them at keyframes before joining."),
+    "matches-original": ("Source", None),
+    "differs-from-original": ("Source", "Make the copy again, and keep the original's times."),
+    "no-original": ("File", "Check --original. In a folder, the names must match."),
+    "damaged-frames": ("Source", _COPY_AGAIN),
     "stream-copy": ("Source", None),
     "trust-granted": ("Source", None),
     "trust-earned": ("Source", None),
@@ -55,7 +66,7 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
     "timed-out": ("File", "Try again, or raise --timeout."),
     "empty-file": ("File", _COPY_AGAIN),
     "lfs-pointer": ("File", "Run `git lfs pull`, or check out with `lfs: true`."),
-    "other-container": ("File", "Audit the MP4 or QuickTime file that the camera wrote."),
+    "other-container": ("File", "Audit its times instead, or leave it out with --exclude."),
     "not-a-movie": ("File", "Check that this is the right file."),
     "no-moov": ("File", "Copy the file again. If the camera's own is the same, it is lost."),
     "no-video": ("File", "Check that this is the right file and track."),
@@ -72,7 +83,3 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
 
 def check_of(finding_id: str) -> str:
     return FINDINGS[finding_id][0]
-
-
-def advice_for(finding_id: str) -> str | None:
-    return FINDINGS[finding_id][1]

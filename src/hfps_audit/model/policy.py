@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -9,6 +10,7 @@ from typing import Any, TypedDict
 
 from .errors import SettingError, require_extra
 from .limits import MAX_FRAMES
+from .urls import is_url, redact
 
 
 class SourceSettings(TypedDict, total=False):
@@ -18,6 +20,8 @@ class SourceSettings(TypedDict, total=False):
     trust_encoded: bool
     decode: bool
     capture_fps: float | None
+    expect_fps: float | None
+    original: str | os.PathLike[str] | None
 
 
 class Settings(SourceSettings, total=False):
@@ -26,7 +30,6 @@ class Settings(SourceSettings, total=False):
     window: int | Iterable[int]
     stride: int | Iterable[int]
     allow_even: bool
-    expect_fps: float | None
     min_usable: float | None
     blur_px: float | None
 
@@ -43,10 +46,12 @@ class Policy:
     min_usable: float | None = None
     blur_px: float | None = None
     track: int | None = None
+    original: str | None = None
     exclude: tuple[str, ...] = ()
     origins: Mapping[str, str] = field(default_factory=dict)  # where each setting was given
 
 
+PATH_SETTINGS = ("original",)
 SETTING_NAMES = tuple(each.name for each in fields(Policy) if each.name != "origins")
 
 
@@ -55,6 +60,8 @@ def make_policy(settings: Mapping[str, Any], origins: Mapping[str, str] | None =
     policy = Policy(**checked, origins=origins or {})
     if policy.min_usable and not policy.window:
         raise SettingError("min-usable needs a window size: add --window N")
+    if policy.original and not is_url(policy.original) and not os.path.exists(policy.original):
+        raise SettingError(f"original {policy.original}: there is no such file or folder")
     if policy.decode:
         require_extra("video", "--decode", "av", "cv2")
     return policy
@@ -79,6 +86,10 @@ def check_setting(name: str, value: Any) -> Any:
         return value
     if value is None:
         return None
+    if name in PATH_SETTINGS:
+        if not isinstance(value, str | os.PathLike) or not os.fspath(value):
+            raise SettingError(f"{label} must be a path, not {value!r}")
+        return os.fspath(value)
     if name == "track":
         return whole_number(label, value, least=0, most=2**32 - 1)
     if name == "min_usable":
@@ -115,3 +126,9 @@ def require_odd_windows(policy: Policy) -> None:
                 f"window {size} is even, so it has no middle frame: "
                 f"use {size - 1} or {size + 1}, or add --allow-even"
             )
+
+
+def shown_settings(policy: Policy) -> dict[str, Any]:
+    """The policy as reports state it, with no secret of a URL."""
+    settings = vars(policy)
+    return settings | {name: redact(settings[name]) for name in PATH_SETTINGS if settings[name]}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from .clip import Origin
+from .findings import FINDINGS
 
 Verdict = Literal["pass", "unverified", "fail", "error"]
 Severity = Literal["note", "unverified", "fail", "error"]
@@ -20,6 +21,10 @@ class Finding:
     id: str
     severity: Severity
     message: str
+    advice: str | None = None  # by default, what `FINDINGS` has for the id
+
+    def __post_init__(self) -> None:
+        vars(self)["advice"] = self.advice or FINDINGS[self.id][1]
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Timing:
     held_intervals: int
     held_fraction: float
     short_intervals: int
+    odd_intervals: int
     missing_frames: int
     cuts: int
     first_fault_frame: int | None
@@ -108,8 +114,11 @@ class AuditResult:
     nominal_fps: float | None = None
     effective_fps: float | None = None
     capture_fps: float | None = None
+    capture_fps_from: str | None = None
     source: Origin | None = None
     trusted: bool = False
+    trust_reason: str | None = None  # what trust rests on, or what is missing
+    supplies_frames: bool = False
     timing: Timing | None = None
     windows: tuple[WindowStats, ...] = ()
     longest_window: int | None = None

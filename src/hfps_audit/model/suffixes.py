@@ -1,7 +1,8 @@
 """The endings of file names that mark a video."""
 
-CLIP_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".3g2")
-OTHER_VIDEO_SUFFIXES = (
+MP4_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".3g2")
+VIDEO_SUFFIXES = (
+    *MP4_SUFFIXES,
     ".mkv",
     ".webm",
     ".avi",

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ..model.findings import advice_for, check_of
-from ..model.policy import Policy
+from ..model.findings import check_of
+from ..model.policy import Policy, SourceSettings, shown_settings
 from ..model.results import AuditResult, Timing, TripletStats, worst
 from ..model.safe_text import inert_path
 from ..model.wording import counted
@@ -80,8 +80,8 @@ def _write_checks(page: Page, result: AuditResult, timing: Timing, policy: Polic
         "Rate",
         f"as expected: {policy.expect_fps:g} fps" if policy.expect_fps else None,
     )
-    has_note = any(check_of(finding.id) == "Source" for finding in result.findings)
-    _write_check(page, result, "Source", None if has_note else "no sign of re-encoding")
+    is_said = any(finding.message == result.trust_reason for finding in result.findings)
+    _write_check(page, result, "Source", None if is_said else result.trust_reason)
     _write_check(page, result, "Images")
     _write_check(page, result, "File")
 
@@ -125,28 +125,37 @@ def _write_next_steps(page: Page, result: AuditResult, policy: Policy) -> None:
     path = inert_path(result.path or "")
     is_uneven = result.timing is not None and result.timing.timing_class != "uniform"
     steps = [f for f in result.problems if check_of(f.id) != "Timing"]
-    for advice in dict.fromkeys(filter(None, (advice_for(f.id) for f in steps))):
+    for advice in dict.fromkeys(filter(None, (f.advice for f in steps))):
         page.wrapped(advice, "  ")
-    if is_uneven and result.trusted:
+    if not result.supplies_frames or (result.longest_window or 3) < 3:
+        return
+    flags = _flags(policy)
+    if is_uneven:
         size = next((window.size for window in result.windows if window.usable), None)
         size = size or (min(7, result.longest_window or 7))
         if size > 1:
             page.line("  Keep the usable windows:")
-            page.command(
-                "hfps-audit", "windows", path, "--window", str(size), *_flags(policy, size)
-            )
+            parity = ["--allow-even"] * (size % 2 == 0)
+            page.command("hfps-audit", "windows", path, "--window", str(size), *flags, *parity)
         page.line("  See how the trouble falls:")
-        page.command("hfps-audit", "explain", path, *_flags(policy, 1))
+        page.command("hfps-audit", "explain", path, *flags)
     if result.extract_command and result.frames:
         page.line(f"  Extract frames only this way, and expect {counted(result.frames, 'file')}:")
         page.command("mkdir", "-p", os.path.dirname(result.extract_command[-1]))
         page.command(*result.extract_command)
-    elif result.frames:
+        if result.timing and result.timing.held_intervals:
+            page.wrapped("Seeking by frame index is unsafe in this clip: read it in order.", "  ")
+    elif result.track_id is not None:
         page.wrapped("ffmpeg misreads this edit list, so make pairs with `hfps-audit synth`.", "  ")
 
 
-def _flags(policy: Policy, size: int) -> list[str]:
+def _flags(policy: Policy) -> list[str]:
     """What a follow-up command needs in order to see the clip as this audit did."""
-    flags = [] if policy.track is None else ["--track", str(policy.track)]
-    flags += ["--trust-encoded"] if policy.trust_encoded else ["--decode"] * policy.decode
-    return flags + ["--allow-even"] * (size % 2 == 0)
+    settings, flags = shown_settings(policy), []
+    for name in SourceSettings.__annotations__:
+        flag, value = f"--{name.replace('_', '-')}", settings[name]
+        if value is True:
+            flags.append(flag)
+        elif value is not None and value is not False:
+            flags += [flag, f"{value:.12g}" if isinstance(value, float) else str(value)]
+    return flags

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ..audit.summary import Survey
-from ..model.findings import advice_for
-from ..model.policy import Policy
+from ..model.policy import Policy, shown_settings
 from ..model.results import AuditResult, Finding
 from ..model.wording import counted, percent
 
@@ -15,14 +14,14 @@ def policy_text(policy: Policy) -> str:
     """For example: "window 7, expect-fps 240 (pyproject.toml); trust-encoded (command line)"."""
     by_origin: dict[str, list[str]] = {}
     for name, origin in policy.origins.items():
-        value = getattr(policy, name)
+        value = shown_settings(policy)[name]
         label = name.replace("_", "-")
         if isinstance(value, bool):
             setting = label if value else f"no-{label}"
         elif isinstance(value, tuple):
             setting = f"{label} {','.join(map(str, value)) or 'none'}"
         else:
-            setting = f"{label} {value:g}"
+            setting = f"{label} {value:g}" if isinstance(value, float) else f"{label} {value}"
         by_origin.setdefault(origin, []).append(setting)
     text = "; ".join(f"{', '.join(items)} ({origin})" for origin, items in by_origin.items())
     unchecked = "" if policy.window else "; no window given, so parity was not checked"
@@ -31,10 +30,7 @@ def policy_text(policy: Policy) -> str:
 
 def tally_text(run: Survey) -> str:
     verdicts = ", ".join(f"{count:,} {name}" for name, count in run.verdicts.items() if count)
-    text = f"{counted(len(run.results), 'clip')}: {verdicts}" if run.results else NO_CLIPS
-    if run.other_videos:
-        text += f"; {counted(run.other_videos, 'video')} in other containers not audited"
-    return text
+    return f"{counted(len(run.results), 'clip')}: {verdicts}" if run.results else NO_CLIPS
 
 
 def class_table(run: Survey) -> list[list[str]]:
@@ -65,7 +61,7 @@ def rate_text(result: AuditResult) -> str:
 
 
 def problem_text(finding: Finding) -> str:
-    advice = advice_for(finding.id)
+    advice = finding.advice
     return f"{finding.message}. {advice}" if advice else finding.message
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from rich.cells import cell_len
+
 from ..audit.summary import Survey
-from ..model.findings import advice_for
 from ..model.results import VERDICTS, AuditResult
 from ..model.safe_text import printable
 from ..model.wording import percent
@@ -11,14 +12,14 @@ from .clip_text import write_clip
 from .phrases import class_table, policy_text, rate_text, tally_text
 from .terminal import STYLES, Page
 
-_WIDEST_ALIGNED_PATH = 32
+_NARROWEST_PATHS, _WIDEST_PATHS = 32, 160
 
 
 def write_run(page: Page, run: Survey, quiet: bool = False) -> None:
     """With `quiet`, clips that pass are left out, and a run that passes prints nothing."""
     if quiet and run.verdict == "pass":
         return
-    if len(run.results) == 1 and not run.other_videos:
+    if len(run.results) == 1:
         write_clip(page, run.results[0], run.policy)
         page.line()
         page.wrapped(policy_text(run.policy), ("  Policy: ", "dim"), style="dim")
@@ -28,13 +29,13 @@ def write_run(page: Page, run: Survey, quiet: bool = False) -> None:
     shown = [result for result in run.results if not quiet or result.verdict != "pass"]
     shown.sort(key=lambda result: VERDICTS.index(result.verdict))
     label_width = max((len(result.verdict) for result in shown), default=0) + 2
-    path_width = min(max((len(r.path or "") for r in shown), default=0), _WIDEST_ALIGNED_PATH)
+    path_width = _path_width(page, shown, label_width)
     for result in shown:
         _write_line(page, result, label_width, path_width)
     if run.classes and not quiet:
         page.line()
         page.table(class_table(run), labelled=True)
-    steps = dict.fromkeys(advice_for(f.id) for result in shown for f in result.problems)
+    steps = dict.fromkeys(f.advice for result in shown for f in result.problems)
     if steps:
         page.line()
     for advice in filter(None, steps):
@@ -45,15 +46,28 @@ def write_run(page: Page, run: Survey, quiet: bool = False) -> None:
     page.wrapped(tally_text(run), (f"{run.verdict.upper()}  ", f"bold {STYLES[run.verdict]}"))
 
 
+def _path_width(page: Page, results: list[AuditResult], label_width: int) -> int:
+    """That of the longest path, as far as a terminal leaves room for the reasons."""
+    room = _WIDEST_PATHS
+    if page.console.is_terminal:
+        reasons = max((len(_reason(result)) for result in results if result.timing), default=0)
+        room = max(_NARROWEST_PATHS, page.console.width - label_width - reasons - 2)
+    widths = (cell_len(printable(result.path or "")) for result in results)
+    return max((width for width in widths if width <= room), default=0)
+
+
 def _write_line(page: Page, result: AuditResult, label_width: int, path_width: int) -> None:
     label = (result.verdict.upper().ljust(label_width), f"bold {STYLES[result.verdict]}")
     path, reason = printable(result.path or ""), _reason(result)
-    padded = f"{path:<{path_width}}  "
-    if result.verdict != "error" or label_width + len(padded + reason) <= page.width:
-        page.line(label, padded, reason)
-    else:
+    column = label_width + path_width + 2
+    if result.verdict == "error" and column + len(reason) > page.width:
         page.line(label, path)
         page.wrapped(reason, " " * (label_width + 2))
+    elif cell_len(path) > path_width:
+        page.line(label, path)
+        page.line(" " * column, reason)
+    else:
+        page.line(label, path, " " * (path_width + 2 - cell_len(path)), reason)
 
 
 def _reason(result: AuditResult) -> str:
@@ -62,6 +76,6 @@ def _reason(result: AuditResult) -> str:
     held = f"{percent(result.timing.held_fraction)} held"
     reasons = dict.fromkeys(held if f.id == "held-intervals" else f.id for f in result.problems)
     parts = list(reasons) or [rate_text(result)]
-    if result.trusted and result.timing.timing_class != "uniform" and result.windows:
+    if result.supplies_frames and result.timing.timing_class != "uniform" and result.windows:
         parts.append(f"{percent(min(w.usable_share for w in result.windows))} usable")
     return ", ".join(parts)

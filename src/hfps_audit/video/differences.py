@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..model.arrays import Floats
 from ..model.clip import Clip, Location
-from .frames import decode_frames
+from .frames import Frames
 
 _LONGEST_SIDE = 640
 _BLOCK = 8
@@ -47,10 +47,10 @@ class Changes(NamedTuple):
 
 def measure_changes(source: Location, clip: Clip) -> Changes:
     changes = Changes(*(np.full(clip.frames, np.nan) for _ in Changes._fields))
-    firsts = {stretch[0] for stretch in clip.stretches()}
+    firsts = {0, *(clip.cuts + 1).tolist()}
     size = None
     recent: deque[_Frame] = deque(maxlen=3)
-    for number, picture in decode_frames(source, clip):
+    for number, picture in Frames(source, clip):
         size = size or _working_size(picture)
         if number in firsts:
             recent.clear()

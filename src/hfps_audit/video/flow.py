@@ -11,7 +11,7 @@ import numpy as np
 from ..analysis.uniformity import Spacing
 from ..model.clip import Clip
 from .colour import Image
-from .frames import decode_frames
+from .frames import Frames
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 3, 31
 _SAMPLES = 12
@@ -47,7 +47,7 @@ def adaptive_window(location: str, clip: Clip, spacing: Spacing, target_blur_px:
         return SHORTEST_WINDOW
     wanted = set(plain[np.linspace(0, len(plain) - 1, _SAMPLES + 2).astype(int)[1:-1]].tolist())
     speeds, earlier = [], None
-    with closing(decode_frames(location, clip)) as pictures:
+    with closing(Frames(location, clip)) as pictures:
         for number, picture in pictures:
             if number - 1 in wanted and earlier is not None:
                 grays = (p.to_ndarray(format="gray") for p in (earlier, picture))

@@ -13,6 +13,9 @@ pytestmark = needs_shared
 @pytest.mark.parametrize(("path", "expected"), shared_clips())
 def test_meets_expectation(path, expected):
     result = hfps_audit.audit(path)
+    assert result.trusted == {"camera": True, "unproven": False}.get(
+        expected["trust"], result.trusted
+    )
     if expected["expect"] == "values":
         for name in ("track_id", "timescale", "frames", "span_ticks"):
             assert getattr(result, name) == int(expected[name]), name
@@ -33,7 +36,7 @@ def test_meets_expectation(path, expected):
     ("name", "model", "capture_fps", "trusted"),
     [
         ("iphonexr-livephoto-a.mov", "iPhone XR", None, True),
-        ("android-slowmo240-remuxed.mp4", None, 240, True),
+        ("android-slowmo240-remuxed.mp4", None, 240, False),
         ("samsung-sef-slowmo240-reencoded.mp4", None, 240, False),
         ("apple-ts30-last-duration.mp4", None, None, False),
         ("pixel7-remuxed.mp4", None, None, False),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hfps_audit
-from fixtures.movie import Track, atom, full, movie, table, words, write_sparse
+from fixtures.movie import Track, atom, camera_tags, full, movie, table, words, write_sparse
 from fixtures.timing import reordered, uniform_ticks
 from tests.support import audit_bytes, ids, read
 
@@ -89,7 +89,7 @@ def test_errors_name_the_atom_and_its_offset():
         movie(Track(TEN, edits=[(55, 0), (30, -1), (65, 55)])),
         movie(Track(TEN, edits=[(30, 0), (240, 30, 0.25), (30, 90)])),
         movie(Track(TEN)) + b"a vendor's trailer",
-        movie(Track(TEN), tags=atom(b"udta", size=9999)),
+        movie(Track(TEN), tags=camera_tags() + atom(b"udta", size=9999)),
         movie(Track(TEN, in_moov=0, edits=[(50, 30)])),
     ],
     ids=lambda _: "",

@@ -1,16 +1,13 @@
-"""Tags and signatures, and the trust that follows from them."""
+"""Tags and signatures."""
 
 import numpy as np
 import pytest
 
 import hfps_audit
-from fixtures.footage import encode, numbered_picture, padded_frames
-from fixtures.movie import Track, atom, camera_tags, encoder_tag, keyed_tags, movie, words
-from fixtures.timing import held_ticks
-from tests.support import HELD, UNIFORM, audit_bytes, ids, read, stream_copy
+from fixtures.movie import Track, atom, camera_tags, full, keyed_tags, movie, words
+from tests.support import UNIFORM, audit_bytes, ids, read, stream_copy
 
 TEN = np.arange(12) * 10
-X264 = [b"\0\0x264 - core 164 r3095"] + [b"x"] * 11
 
 
 def counted(kind, text):
@@ -51,71 +48,25 @@ def test_camera_facts(tags, facts):
     assert (clip.source.codec, clip.source.width, clip.source.height) == ("H.264", 1920, 1080)
 
 
-@pytest.mark.parametrize(
-    ("track", "tags", "verdict", "findings"),
-    [
-        ({}, camera_tags(), "pass", []),
-        ({"compressor": b"Lavc61.3.100 h264_nvenc"}, camera_tags(), "unverified", ["re-encoded"]),
-        ({}, encoder_tag("HandBrake 1.8.0"), "unverified", ["re-encoded"]),
-        ({"samples": X264}, camera_tags(), "unverified", ["re-encoded"]),
-        ({"codec_atoms": atom(b"hvcC", b"x265 (build 199)")}, b"", "unverified", ["re-encoded"]),
-        (
-            {"handler_name": b"VideoHandler"},
-            encoder_tag("Lavf61.7.100"),
-            "unverified",
-            ["no-camera-trace"],
-        ),
-        ({"handler_name": b"GPAC ISO Video Handler"}, b"", "unverified", ["no-camera-trace"]),
-        ({"handler_name": b"VideoHandle"}, encoder_tag("Lavf61.7.100"), "pass", ["stream-copy"]),
-        (
-            {"handler_name": b""},
-            encoder_tag("Lavf61.7.100") + camera_tags(),
-            "pass",
-            ["stream-copy"],
-        ),
-    ],
-)
-def test_trust(track, tags, verdict, findings):
-    data = movie(Track(TEN, **track), tags=tags)
-    result = audit_bytes(data, window=7)
-    assert (result.verdict, ids(result)) == (verdict, findings)
-    assert result.windows[0].usable == (6 if verdict == "pass" else 0)
-    assert audit_bytes(data, window=7, trust_encoded=True).verdict == "pass"
-
-
-def test_re_encoded_audio_does_not_taint_the_video():
-    audio = Track([0], id=2, handler=b"soun", samples=[b"Lavc61.19.101"])
-    assert audit_bytes(movie(Track(TEN), audio)).verdict == "pass"
-
-
-@pytest.mark.parametrize("muxer", [{}, {"fflags": "+bitexact"}], ids=["tagged", "untagged"])
-def test_default_re_encode_of_a_held_clip_never_passes(tmp_path, muxer):
-    shown = padded_frames(held_ticks(60), 10)
-    pictures = (numbered_picture(number, number) for number in shown)
-    path = encode(str(tmp_path / "padded.mp4"), pictures, range(len(shown)), 240, muxer=muxer)
-    result = hfps_audit.audit(path, window=7)
-    assert (result.verdict, result.timing.timing_class) == ("unverified", "uniform")
-    assert hfps_audit.audit(path, window=7, min_usable=0.01).verdict == "unverified"
-
-
-def test_stream_copy_keeps_the_verdict(tmp_path):
-    copied = hfps_audit.audit(stream_copy(UNIFORM, tmp_path / "a.mp4"), window=7)
-    assert (copied.verdict, copied.timescale, ids(copied)) == ("pass", 19200, ["stream-copy"])
-    held = hfps_audit.audit(stream_copy(HELD, tmp_path / "b.mp4"), window=7)
-    assert held.windows[0].usable == hfps_audit.audit(HELD, window=7).windows[0].usable
-    assert (
-        hfps_audit.audit(stream_copy(UNIFORM, tmp_path / "c.mp4", keep_tags=False)).verdict
-        == "unverified"
+def test_sony_and_blackmagic_rates():
+    xml = (
+        b'<NonRealTimeMeta><VideoFrame videoCodec="AVC" captureFps="100.00p" formatFps="25p"/>'
+        b'<Device manufacturer="Sony" modelName="ILCE-7M3" serialNo="1"/></NonRealTimeMeta>'
     )
+    meta = full(b"meta", full(b"hdlr", words(0), b"nrtm", bytes(13)), full(b"xml ", xml))
+    slow = Track(np.arange(12) * 1000, 25000)
+    sony = audit_bytes(movie(slow, tags=b"") + meta, expect_fps=100)
+    assert (sony.verdict, sony.source.model, sony.capture_fps) == ("pass", "ILCE-7M3", 100)
+    assert "captured at 100 fps (Sony's XML), stored at 25" in sony.findings[0].message
+    tags = keyed_tags({"com.blackmagic-design.sensorFPS": "120"})
+    blackmagic = audit_bytes(movie(slow, tags=tags))
+    assert (blackmagic.capture_fps, blackmagic.capture_fps_from) == (120, "Blackmagic's tag")
 
 
-@pytest.mark.parametrize("container", ["mp4", "mov"])
-def test_ffmpeg_is_known_with_every_tag_stripped(tmp_path, container):
-    path = stream_copy(
-        UNIFORM, tmp_path / "a", keep_tags=False, container=container, fflags="+bitexact"
-    )
-    assert b"Lavf" not in path.read_bytes()
-    assert ids(hfps_audit.audit(path)) == ["no-camera-trace"]
+@pytest.mark.parametrize("mode", [7, 9, 22, 23])
+def test_super_slow_mo_is_not_trusted(mode):
+    assert ids(audit_bytes(movie(Track(TEN), tags=samsung(mode)))) == ["speed-change"]
+    assert audit_bytes(movie(Track(TEN), tags=samsung(0))).verdict == "pass"
 
 
 def test_copy_that_stops_mid_group_has_trouble_only_at_its_end(tmp_path):

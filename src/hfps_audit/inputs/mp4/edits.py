@@ -36,7 +36,6 @@ class Shown(NamedTuple):
     ticks: Ints  # from the first shown frame
     cuts: Ints
     positions: slice | Ints  # of each frame among the sorted media times
-    stretch_positions: Ints
 
 
 def everything(*notes: Note, ffmpeg_misreads: bool = False) -> Edits:
@@ -114,12 +113,12 @@ def apply_edits(media_ticks: Ints, edits: Edits) -> Shown:
     if len(first) == 1:
         positions = slice(first[0], stop[0])
         ticks = media_ticks[positions]
-        return Shown(ticks - ticks[:1], NO_INDICES, positions, first)
+        return Shown(ticks - ticks[:1], NO_INDICES, positions)
 
     used = stop > first
     first, stop, starts, ends = first[used], stop[used], edits.starts[used], edits.ends[used]
     if not len(first):
-        return Shown(NO_INDICES, NO_INDICES, NO_INDICES, NO_INDICES)
+        return Shown(NO_INDICES, NO_INDICES, NO_INDICES)
     frames_before = prefix_sums(stop - first)
     check_limit(int(frames_before[-1]), MAX_FRAMES, "frames after edits")
 
@@ -131,7 +130,7 @@ def apply_edits(media_ticks: Ints, edits: Edits) -> Shown:
     intervals = np.diff(media_ticks[indices])
     intervals[cuts] = (tails[:-1] + heads[1:])[is_cut]
     check_limit(intervals.sum(dtype=float), MAX_SPAN_TICKS, "ticks of duration")
-    return Shown(prefix_sums(intervals), cuts, indices, first[np.append(True, is_cut)])
+    return Shown(prefix_sums(intervals), cuts, indices)
 
 
 def _media_spans(

@@ -52,11 +52,14 @@ class Layout(NamedTuple):
     fragments: FragmentIndex
     media_end: int  # where the last `mdat` ends; 0 without one
     notes: tuple[Note, ...]
+    file_type: bytes  # the major brand and its version
+    outer_meta: list[Atom]  # beside `moov`, where Sony keeps its XML
 
 
 def read_layout(reader: Reader) -> Layout:
     refuse_other_formats(reader)
     moov = sidx = None
+    file_type, outer_meta = b"", []
     fragments = FragmentIndex()
     media_end = 0
     last = whole = root(reader)
@@ -68,6 +71,10 @@ def read_layout(reader: Reader) -> Layout:
             media_end = last.end
         elif kind == b"moof":
             fragments.add(reader, last)
+        elif kind == b"ftyp":
+            file_type = payload(reader, last, 8)
+        elif kind == b"meta":
+            outer_meta = [last]
         elif kind == b"sidx":
             sidx = sidx or last
         elif kind == b"moov" and moov is None:
@@ -85,7 +92,7 @@ def read_layout(reader: Reader) -> Layout:
         reader = inflate(reader, cmov)
         moov = required(by_kind(reader, root(reader)), cmov, b"moov")
         atoms = children(reader, moov)
-    return Layout(reader, moov, atoms, fragments, media_end, notes)
+    return Layout(reader, moov, atoms, fragments, media_end, notes, file_type, outer_meta)
 
 
 def refuse_other_formats(reader: Reader) -> None:

@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from ...model.clip import Clip, Media, Note
+from ...model.clip import Clip, Media, Note, OtherTrack
+from ...model.errors import MalformedError
 from ...model.limits import MAX_SPAN_TICKS, check_limit
-from .atoms import payload, required
+from .atoms import Atom, payload, required
 from .edits import Edits, apply_edits, everything, for_fragments, read_edits
-from .layout import Layout, read_layout
+from .layout import read_layout
 from .reader import Reader
 from .samples import Samples, read_samples
 from .signatures import FIRST_SAMPLE_BYTES, identify, opens_with_idr
 from .tags import read_tags
-from .tracks import Track, choose_video, read_clock, read_timescale, read_tracks
+from .tracks import (
+    Track,
+    choose_video,
+    read_clock,
+    read_created_unix,
+    read_shown_ticks,
+    read_timescale,
+    read_tracks,
+)
+
+_UNKNOWN_DURATIONS = (0, 2**32 - 1, 2**64 - 1)
 
 
 def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence: bool) -> Clip:
@@ -31,14 +43,18 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
     video = choose_video(header, tracks, fragment_frames, track_id)
     track = video.track
     timescale = read_timescale(header, required(track.media, track.parts[b"mdia"], b"mdhd"))
+    mvhd = required({atom.kind: atom for atom in layout.moov_children}, layout.moov, b"mvhd")
+    created_unix = read_created_unix(header, mvhd)
+    others = () if layout.fragments else _other_tracks(header, tracks, track, mvhd)
     tags = read_tags(header, layout.moov_children)
-    edits = _track_edits(layout, track, timescale)
+    edits = _track_edits(header, track, mvhd, timescale)
     display = payload(header, track.parts[b"tkhd"], 96)[-44:]
 
     samples = in_moov = read_samples(header, video.stbl, video.tables, layout.media_end)
     if fragment_frames.get(track.id):
         samples = fragments.append_fragments(layout, moofs, track.id, in_moov)
         edits = for_fragments(edits, in_moov.ticks, samples.ticks)
+    tags += read_tags(reader, layout.outer_meta)
     first_bytes = int(samples.sizes[:1].sum())
     first_sample = reader.read(samples.first_offset, min(first_bytes, FIRST_SAMPLE_BYTES))
 
@@ -47,16 +63,15 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
     keyframe_ticks = samples.ticks[samples.first_keyframe :][:1].copy()
     samples = _in_presentation_order(samples, with_sizes=evidence)
     shown = apply_edits(samples.ticks, edits)
-    stretch_ticks = samples.ticks[shown.stretch_positions] if len(shown.ticks) else origin_ticks
 
     notes = layout.notes + samples.notes + edits.notes
     if video.rival_ids:
-        others = ", ".join(map(str, video.rival_ids))
+        rivals = ", ".join(map(str, video.rival_ids))
         notes += (
-            ("other-tracks", f"track {track.id} was audited; --track picks another: {others}"),
+            ("other-tracks", f"track {track.id} was audited; --track picks another: {rivals}"),
         )
     starts_before_keyframe = len(shown.ticks) > 0 and _needs_missing_frames(
-        int(stretch_ticks.min() - origin_ticks[0]),
+        int(samples.ticks[shown.positions].min() - origin_ticks[0]),
         int(keyframe_ticks[0] - origin_ticks[0]),
         samples.first_keyframe,
         opens_with_idr(video.format, first_sample, first_bytes),
@@ -65,21 +80,21 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
         demuxer="mov",
         track_id=track.id,
         stored_frames=stored_frames,
-        stretch_positions=shown.stretch_positions,
-        stretch_ticks=stretch_ticks - origin_ticks,
+        timescale=timescale,
+        ticks=samples.ticks,
+        first_packet_ticks=int(origin_ticks.sum()),
+        shown=shown.positions,
         delay_seconds=edits.delay_seconds,
         ffmpeg_misreads_edits=edits.ffmpeg_misreads,
         starts_before_keyframe=starts_before_keyframe,
         frame_bytes=samples.sizes[shown.positions].astype(np.int64) if evidence else None,
         picture_header=display + video.description,
     )
-    origin = identify(video, tags, first_sample)
-    if evidence and not layout.fragments:
-        origin = replace(
-            origin,
-            video_seconds=in_moov.end_ticks / timescale,
-            other_track_seconds=_other_clocks(header, tracks, track),
-        )
+    origin = replace(
+        identify(video, tags, first_sample, layout.file_type, created_unix),
+        video_seconds=None if layout.fragments else in_moov.end_ticks / timescale,
+        other_tracks=others,
+    )
     return Clip(shown.ticks, timescale, shown.cuts, origin, media, path, notes)
 
 
@@ -92,12 +107,10 @@ def _needs_missing_frames(
     return shows_early_frames and (is_late if is_idr is None else not is_idr)
 
 
-def _track_edits(layout: Layout, track: Track, timescale: int) -> Edits:
+def _track_edits(reader: Reader, track: Track, mvhd: Atom, timescale: int) -> Edits:
     if b"edts" not in track.parts:
         return everything()
-    mvhd = required({atom.kind: atom for atom in layout.moov_children}, layout.moov, b"mvhd")
-    movie_timescale = read_timescale(layout.header_reader, mvhd)
-    return read_edits(layout.header_reader, track.parts[b"edts"], movie_timescale, timescale)
+    return read_edits(reader, track.parts[b"edts"], read_timescale(reader, mvhd), timescale)
 
 
 def _in_presentation_order(samples: Samples, with_sizes: bool) -> Samples:
@@ -115,12 +128,17 @@ def _in_presentation_order(samples: Samples, with_sizes: bool) -> Samples:
     return samples._replace(ticks=ticks, sizes=sizes, notes=notes)
 
 
-def _other_clocks(
-    reader: Reader, tracks: list[Track], video: Track
-) -> tuple[tuple[str, float], ...]:
-    clocks = [
-        (track.handler.decode("latin-1"), *read_clock(reader, track.media[b"mdhd"]))
-        for track in tracks
-        if track is not video and b"mdhd" in track.media
-    ]
-    return tuple((kind, ticks / scale) for kind, scale, ticks in clocks if scale and ticks)
+def _other_tracks(
+    reader: Reader, tracks: list[Track], video: Track, mvhd: Atom
+) -> tuple[OtherTrack, ...]:
+    others = []
+    for track in tracks:
+        if track is not video and b"mdhd" in track.media:
+            with suppress(MalformedError, ZeroDivisionError):  # the video does not depend on it
+                timescale, ticks = read_clock(reader, track.media[b"mdhd"])
+                shown = read_shown_ticks(reader, track) / read_clock(reader, mvhd)[0]
+                if ticks not in _UNKNOWN_DURATIONS:
+                    others.append(
+                        OtherTrack(track.handler.decode("latin-1"), ticks / timescale, shown)
+                    )
+    return tuple(others)

@@ -1,9 +1,11 @@
 """Recognises the names that cameras, encoders and muxers leave in a file."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
 
 from ...model.clip import Origin
-from .tags import Tags, text
+from .tags import RATE_FACTS, Tags, text
 from .tracks import VideoTrack
 
 FIRST_SAMPLE_BYTES = 4096
@@ -18,6 +20,11 @@ _CAMERA_NAME = re.compile(
     r"^(Core Media Video|VideoHandle|HEVC|H\.264|Video Media Handler)$"
     r"|GoPro|DJI|Ambarella|Insta360|Canon|Nikon|Panasonic|Fujifilm|Olympus"
 )
+_DJI_NAME = re.compile(r"^DJI")
+_DJI_FIRMWARE = ("Lavf56.15.102", "DJI")  # it writes through a libavformat of its own
+_SOFTWARE_FILE_TYPES = (b"isom\0\0\2\0", b"qt  \0\0\2\0")  # version 512
+_APPLE_CAMERA = (b"qt  ", "Core Media Video")  # the brand, and the handler's name
+_SAME_TIME_SECONDS = 5  # equal in originals, and 17 s apart in the quickest export seen
 # Long enough not to turn up in compressed bytes by chance.
 _STREAM_SIGNATURES = (
     (b"x264 - core", re.compile(rb"x264 - core( \d+)?")),
@@ -44,24 +51,52 @@ _CODECS = {
 }
 
 
-def identify(video: VideoTrack, tags: Tags, first_sample: bytes) -> Origin:
+def identify(
+    video: VideoTrack, tags: Tags, first_sample: bytes, file_type: bytes, created_unix: int
+) -> Origin:
     first = dict(reversed(tags))
     track_names = [_counted_text(video.compressor_name), _counted_text(video.track.handler_name)]
     names = [value for fact, value in tags if fact in ("encoder", "software")] + track_names
-    encoder = _first_match(_ENCODER_NAME, names) or _signature(first_sample + video.description)
+    encoder = _first_match(_ENCODER_NAME, names) or find_signature(first_sample + video.description)
+    muxer = _first_match(_MUXER_NAME, names)
+    muxer = muxer or ("FFmpeg" if video.description[28:32] == b"FFMP" else None)
+    is_dji = bool(_first_match(_DJI_NAME, [*names, first.get("make", "")]))
+    make = first.get("make") or first.get("vendor") or ("DJI" if is_dji else None)
+    make = make or ("Sony" if file_type.startswith(b"XAVC") else None)
+    camera = first.get("model") or make
+
+    is_remuxed = bool(muxer) or "copied_tags" in first or file_type in _SOFTWARE_FILE_TYPES
+    is_remuxed |= track_names[1] == "VideoHandler"
+    if is_dji and first.get("encoder", "").startswith(_DJI_FIRMWARE):
+        muxer, is_remuxed = None, False
+    is_apple = make == "Apple" or track_names[1] == "Core Media Video"
+    rewritten = None
+    if is_remuxed:
+        rewritten = f"{muxer or 'software'} wrote this file"
+    elif is_apple and _is_another_time(first.get("date"), created_unix):
+        rewritten = "its header was not written at the time of the capture"
+    elif make == "Apple" and (file_type[:4], track_names[1]) != _APPLE_CAMERA:
+        rewritten = "it is not laid out as Apple's cameras do"
+    rate_fact, capture_fps = _capture_rate(tags)
     return Origin(
-        make=first.get("make"),
+        make=make,
         model=first.get("model"),
         codec=_CODECS.get(video.format) or text(video.format) or None,
         width=video.width or None,
         height=video.height or None,
         encoder=encoder or first.get("encoder"),
         software_encoder=encoder,
-        software_muxer=_first_match(_MUXER_NAME, names) or _untagged_ffmpeg(video, first),
-        camera_trace=first.get("model")
-        or first.get("make")
-        or _first_match(_CAMERA_NAME, track_names),
-        capture_fps=_capture_fps(tags),
+        software_muxer=muxer,
+        camera_trace=camera
+        or _first_match(_CAMERA_NAME, track_names)
+        or ("Android" if "android" in first else None),
+        camera=camera,
+        is_apple=is_apple,
+        is_remuxed=is_remuxed,
+        rewritten=rewritten,
+        speed_change=first.get("speed_change"),
+        capture_fps=capture_fps,
+        capture_fps_from=rate_fact,
     )
 
 
@@ -80,20 +115,24 @@ def opens_with_idr(video_format: bytes, first_sample: bytes, sample_bytes: int) 
     return None
 
 
-def _capture_fps(tags: Tags) -> float | None:
+def _capture_rate(tags: Tags) -> tuple[str, float] | tuple[None, None]:
     for fact, value in tags:
-        if fact == "capture_fps" and re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,20})?", value):
-            return float(value) or None
-    return None
+        if (
+            fact in RATE_FACTS
+            and re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,20})?", value)
+            and float(value)
+        ):
+            return fact, float(value)
+    return None, None
 
 
-def _untagged_ffmpeg(video: VideoTrack, tags: dict[str, str]) -> str | None:
-    """Without tags, FFmpeg still writes its vendor code in .mov and an empty list in .mp4."""
-    has_default_handler = _counted_text(video.track.handler_name) == "VideoHandler"
-    is_ffmpeg = video.description[28:32] == b"FFMP" or (
-        has_default_handler and "empty_list" in tags
-    )
-    return "FFmpeg" if is_ffmpeg else None
+def _is_another_time(captured: str | None, created_unix: int) -> bool:
+    """An export keeps the capture's date in a tag, and puts its own in the movie header."""
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(captured or "")
+        if moment.tzinfo:
+            return abs(moment.timestamp() - created_unix) > _SAME_TIME_SECONDS
+    return False
 
 
 def _counted_text(raw: bytes) -> str:
@@ -107,7 +146,7 @@ def _first_match(pattern: re.Pattern[str], names: list[str]) -> str | None:
     return next(filter(pattern.search, names), None)
 
 
-def _signature(stream: bytes) -> str | None:
+def find_signature(stream: bytes) -> str | None:
     for prefix, pattern in _STREAM_SIGNATURES:
         if prefix in stream and (match := pattern.search(stream)):
             return match[0].decode()

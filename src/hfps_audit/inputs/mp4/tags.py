@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -28,12 +29,42 @@ _FACTS = {
     b"\xa9swr": "encoder",
     b"\xa9enc": "encoder",
     b"com.apple.quicktime.software": "software",
-    b"com.android.capture.fps": "capture_fps",
+    b"com.apple.proapps.manufacturer": "make",
+    b"com.apple.proapps.modelname": "model",
+    b"com.blackmagic-design.camera.cameraType": "model",
+    b"com.android.version": "android",
+    b"com.apple.quicktime.creationdate": "date",
+    b"com.android.capture.fps": "Android's tag",
+    b"com.blackmagic-design.sensorFPS": "Blackmagic's tag",
+    b"major_brand": "copied_tags",  # what a demuxer made of the earlier file's `ftyp`
 }
+RATE_FACTS = ("Android's tag", "Samsung's mode", "Sony's XML", "Blackmagic's tag")
+# Atoms that only the maker's own firmware writes.
+_VENDOR_ATOMS = {
+    **dict.fromkeys((b"CNCV", b"CNTH", b"CNMN"), "Canon"),
+    **dict.fromkeys((b"FFMV", b"MVTG"), "Fujifilm"),
+    b"FIRM": "GoPro",
+    b"LEIC": "Leica",
+    b"NCDT": "Nikon",
+    b"OLYM": "Olympus",
+    b"PANA": "Panasonic",
+    b"PENT": "Pentax",
+    b"QVMI": "Casio",
+    b"RMKN": "Ricoh",
+    b"SIGM": "Sigma",
+}
+_CANON_UUID = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
+_SONY_ATTRIBUTES = {
+    "make": rb'<Device [^>]*?manufacturer="([^"]{1,64})"',
+    "model": rb'<Device [^>]*?modelName="([^"]{1,64})"',
+    "Sony's XML": rb'captureFps="([0-9.]{1,12})[pi]?"',
+}
+_MAX_XML_BYTES = 1 << 16
 _FLOAT_TYPES = {(23, 4): ">f", (24, 8): ">d"}  # `data` type and length
 _INTEGER_TYPES = (21, 22)
 _SAMSUNG_MODE_FPS = {12: 240, 13: 120}
 _SAMSUNG_MODE_WITH_SRFR = 21
+_SAMSUNG_SUPER_SLOW_MODES = (7, 9, 22, 23)
 
 Tags = list[tuple[str, str]]  # fact and value, in file order
 
@@ -45,6 +76,8 @@ def read_tags(reader: Reader, atoms: list[Atom]) -> Tags:
         if atom.kind in (b"meta", b"udta"):
             with suppress(MalformedError):
                 tags.extend((_meta if atom.kind == b"meta" else _user_data)(reader, atom))
+        elif atom.kind == b"uuid" and payload(reader, atom, 16) == _CANON_UUID:
+            tags.append(("vendor", "Canon"))
     return [(fact, value) for fact, value in tags if value]
 
 
@@ -66,8 +99,8 @@ def _meta(reader: Reader, meta: Atom) -> Iterator[tuple[str, str]]:
     # With a `keys` list, an item's type is the position of its name there, from 1.
     keys = _whole_children(reader, parts[b"keys"], 8) if b"keys" in parts else ()
     names = {n.to_bytes(4): payload(reader, key, 64) for n, key in enumerate(keys, 1)}
-    if b"ilst" in parts and parts[b"ilst"].body == parts[b"ilst"].end:
-        yield "empty_list", "yes"
+    if b"xml " in parts:
+        yield from _sony(payload(reader, parts[b"xml "], _MAX_XML_BYTES))
     for item in _whole_children(reader, parts[b"ilst"]) if b"ilst" in parts else ():
         if fact := _FACTS.get(names.get(item.kind, item.kind)):
             yield fact, _data_value(payload(reader, item, _MAX_VALUE_BYTES))
@@ -91,6 +124,8 @@ def _user_data(reader: Reader, udta: Atom) -> Iterator[tuple[str, str]]:
             yield from _samsung(reader, atom)
         elif atom.kind == b"GPMF":
             yield from _gopro(payload(reader, atom, 2048))
+        elif atom.kind in _VENDOR_ATOMS:
+            yield "vendor", _VENDOR_ATOMS[atom.kind]
         elif fact := _FACTS.get(atom.kind):
             raw = payload(reader, atom, _MAX_VALUE_BYTES)
             length = int.from_bytes(raw[:2])  # then a language code; some writers give bare text
@@ -105,9 +140,17 @@ def _samsung(reader: Reader, smta: Atom) -> Iterator[tuple[str, str]]:
     pairs = parts.get(b"saut", b"")[4:8]  # key and value bytes; key 0 is the recording mode
     mode = dict(zip(pairs[::2], pairs[1::2], strict=False)).get(0)
     if mode in _SAMSUNG_MODE_FPS:
-        yield "capture_fps", str(_SAMSUNG_MODE_FPS[mode])
+        yield "Samsung's mode", str(_SAMSUNG_MODE_FPS[mode])
     elif mode == _SAMSUNG_MODE_WITH_SRFR:
-        yield "capture_fps", str(int.from_bytes(parts.get(b"srfr", b"")[:4]) / 65536)
+        yield "Samsung's mode", str(int.from_bytes(parts.get(b"srfr", b"")[:4]) / 65536)
+    elif mode in _SAMSUNG_SUPER_SLOW_MODES:
+        yield "speed_change", "Samsung's Super Slow-mo"
+
+
+def _sony(xml: bytes) -> Iterator[tuple[str, str]]:
+    for fact, pattern in _SONY_ATTRIBUTES.items() if b"NonRealTimeMeta" in xml else ():
+        if match := re.search(pattern, xml):
+            yield fact, text(match[1])
 
 
 def _gopro(gpmf: bytes) -> Iterator[tuple[str, str]]:

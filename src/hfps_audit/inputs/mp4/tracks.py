@@ -12,6 +12,9 @@ from .samples import sample_count
 
 _TKHD = (Struct(">3xB8xI"), Struct(">3xB16xI"))  # flags and track id, by version
 _CLOCK = (Struct(">12xII"), Struct(">20xIQ"))  # mvhd and mdhd: timescale and duration
+_CREATED = (Struct(">4xI"), Struct(">4xQ"))
+_SHOWN = (Struct(">20xI"), Struct(">28xQ"))
+_SECONDS_FROM_1904_TO_1970 = 2_082_844_800
 _SAMPLE_ENTRY = Struct(">12x4s24xHH14x32s")  # format, width, height, compressor name
 _SIDE_PICTURE_REFERENCES = (b"thmb", b"auxl", b"vdep")  # thumbnails, alpha, depth
 _PREVIEW_AREA_RATIO = 4  # a track this many times smaller than another is its preview
@@ -59,6 +62,15 @@ def read_clock(reader: Reader, header: Atom) -> tuple[int, int]:
     """The timescale and the duration in an `mvhd` or `mdhd`."""
     timescale, duration = _versioned(reader, header, _CLOCK)
     return timescale, duration
+
+
+def read_created_unix(reader: Reader, mvhd: Atom) -> int:
+    return _versioned(reader, mvhd, _CREATED)[0] - _SECONDS_FROM_1904_TO_1970
+
+
+def read_shown_ticks(reader: Reader, track: Track) -> int:
+    """A track's duration after its edits, on the movie's clock."""
+    return _versioned(reader, track.parts[b"tkhd"], _SHOWN)[0]
 
 
 def read_timescale(reader: Reader, header: Atom) -> int:

@@ -1,0 +1,75 @@
+"""What a table keeps of a sensor's clock. Software that resamples writes none of it."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from ..model.arrays import true_runs
+from .slots import SLOT_RATIO
+from .uniformity import Spacing
+
+Mark = Literal["holds", "jitter", "dither", "off-standard"]
+
+_FEW_JOINS, _FEW_JOINS_SHARE = 4, 0.02
+_SENSOR_FPS = (15, 20, 24, 25, 30, 48, 50, 60, 90, 96, 100, 120, 200, 240, 300, 400, 480, 960)
+_NEAR_SENSOR_RATE = 0.01  # a clip restamped at its mean rate is off-standard, and far off
+_OFF_STANDARD = 1e-4
+_FINEST_CAMERA_CLOCK_HZ = 90_000
+_GRID_FRAMES = 4096
+
+
+def sensor_mark(spacing: Spacing) -> Mark | None:
+    """The strongest mark. "off-standard" is one constant duration at a sensor's own rate."""
+    slot, step = spacing.slot_ticks, float(spacing.step_ticks)
+    intervals = np.diff(spacing.ticks)
+    intervals[spacing.cuts] = 0
+    is_single = (intervals >= slot / SLOT_RATIO) & (intervals <= slot * SLOT_RATIO)
+    if not slot or not is_single.any():
+        return None
+    # Matroska's millisecond clock puts a dither of its own on any constant rate.
+    is_coarsened = _is_in_milliseconds(spacing)
+    if is_coarsened:
+        step = max(step, spacing.timescale / 1000 + 1)
+    few = max(_FEW_JOINS, _FEW_JOINS_SHARE * len(intervals))
+    slots = intervals[spacing.held] / slot
+    if np.count_nonzero(np.abs(slots - np.rint(slots)) <= 0.1 + step / slot) > few:
+        return "holds"
+    singles = np.sort(intervals[is_single])
+    is_steady = is_single & (np.abs(intervals - singles[len(singles) // 2]) <= step)
+    if len(singles) - np.count_nonzero(is_steady) > few:
+        return "jitter"
+
+    starts, ends = true_runs(is_steady)
+    longest = (ends - starts).argmax()
+    run = intervals[starts[longest] : ends[longest]]
+    is_camera_clock = not is_coarsened and spacing.timescale <= _FINEST_CAMERA_CLOCK_HZ * step
+    if is_camera_clock and _is_off_standard(len(run), int(run.sum()), spacing.timescale, step):
+        return "dither" if run.min() < run.max() else "off-standard"
+    return None
+
+
+def has_squeezed_frames(spacing: Spacing) -> bool:
+    """Three frames in two ticks: how a muxer fits in the hidden lead-in of a joined part."""
+    is_tiny = spacing.ticks[spacing.short + 1] - spacing.ticks[spacing.short] <= 1
+    return spacing.slot_ticks > 4 and bool((np.diff(spacing.short[is_tiny]) == 1).any())
+
+
+def _is_in_milliseconds(spacing: Spacing) -> bool:
+    if spacing.timescale < 2000:  # every tick is near some millisecond
+        return spacing.timescale == 1000
+    millisecond = spacing.timescale / 1000
+    times = spacing.ticks[:_GRID_FRAMES] / millisecond
+    return bool(np.ptp(times - np.rint(times)) * millisecond <= 1)
+
+
+def _is_off_standard(intervals: int, span_ticks: int, timescale: int, step: float) -> bool:
+    """Near a rate that sensors are set to, and not a round or NTSC rate rounded to the clock."""
+    fps = intervals * timescale / span_ticks
+    if all(abs(fps / rate - 1) > _NEAR_SENSOR_RATE for rate in _SENSOR_FPS):
+        return False
+    return all(
+        abs(span_ticks - intervals * timescale / rate) >= max(step, _OFF_STANDARD * span_ticks)
+        for rate in (round(fps), round(fps * 1.001) / 1.001)
+    )
