@@ -1,0 +1,180 @@
+"""Names the intervals whose pictures show a fault. Each test fires only when it is sure."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..analysis.changes import Changes
+from ..analysis.pace import heading_agreement, per_slot, roughness_octaves
+from ..analysis.sliding import covered, moved, near, run_maxima, shifted
+from ..model.arrays import Bools, Floats, true_runs
+
+FAINT_LEVELS = 8  # a keyframe can change a still picture this much
+FOLLOWED, WELL_FOLLOWED, PAIRED = 0.2, 0.7, 0.15
+CUT_NOVELTY = 0.35  # a running mouse reaches 0.31, and unrelated pictures start at 0.59
+
+_JOLT_OCTAVES = 0.65  # a lost frame gives 1
+_LONGEST_CUT = 3  # intervals, around two stray frames
+_LONGEST_PAUSE = 8  # 30 fps padded to 240 has seven copies in a row; more may be a real rest
+_LONGEST_LOSS = 5
+_LONGEST_BLEND = 7
+_KIN_INTERVALS, _KIN_FAULTS = 16, 3
+
+# How much the speed may vary, as an RMS over the frames around a fault.
+_METRONOME_OCTAVES, _CALM_OCTAVES, _STEADY_OCTAVES, _SHAKY_OCTAVES = 0.1, 0.2, 0.3, 0.55
+
+
+def clear_step_px(changes: Changes) -> Floats:
+    """Encoders distort smaller steps until even ones look uneven."""
+    return np.maximum(0.7, 0.25 * changes.pixel_px)
+
+
+def find_scene_cuts(changes: Changes, is_seen: Bools) -> Bools:
+    """Unrelated pictures, next to pictures that resemble each other."""
+    novelty = np.where(is_seen, changes.novelty, np.nan)
+    is_cut = np.zeros(len(novelty), bool)
+    for length, negated in run_maxima(-novelty, _LONGEST_CUT):
+        around = np.fmax(shifted(novelty, -1), shifted(novelty, length))
+        is_cut |= covered(-negated > np.maximum(CUT_NOVELTY, 2 * around), length)
+    is_mix = np.fmin(changes.bend, shifted(changes.bend, 1)) < 0.25
+    return is_cut & (changes.followed < WELL_FOLLOWED) & ~is_mix
+
+
+def find_copies(changes: Changes, is_open: Bools, is_still: Bools) -> Bools:
+    """Real motion slows before it stops, or turns back. Copies interrupt it at full speed."""
+    change = np.where(is_open, changes.change_levels, np.nan)
+    is_clear = is_open & (changes.step_px > clear_step_px(changes))
+    step = np.where(is_clear & (changes.followed >= FOLLOWED), changes.step_px, np.nan)
+    speedup = np.where(changes.paired >= PAIRED, changes.speedup_octaves, np.nan)
+    # Motion that cannot be followed must go on for longer, or it might be a blinking light.
+    is_busy = is_clear & moved(is_clear, 1) & moved(is_clear, 2)
+    is_stall, is_frozen, is_exact = np.zeros((3, len(step)), bool)
+    for (length, most_step), (_, most_change) in zip(
+        run_maxima(changes.step_px, _LONGEST_PAUSE), run_maxima(change, _LONGEST_PAUSE), strict=True
+    ):
+        step_around = np.minimum(shifted(step, -1), shifted(step, length))
+        around = np.minimum(shifted(change, -1), shifted(change, length))
+        moves = (step_around > 0) | (moved(is_busy, -3) & moved(is_busy, length))
+        goes_on = moves & (heading_agreement(changes, length) > -0.15)
+        share = np.where(goes_on, most_change / (around + 1e-6), np.nan)
+        # Compression can make a copy look changed, at a keyframe above all, but not make it move.
+        is_abrupt = np.minimum(-speedup, shifted(speedup, length)) > 1.5
+        stalls = (most_step < 0.3 * step_around) & (share < np.where(is_abrupt, 0.8, 0.35))
+        is_stall |= covered(stalls, length)
+        is_frozen |= covered((share < 0.12) & (around > FAINT_LEVELS), length)
+        is_exact |= covered((share < 0.02) & (around > FAINT_LEVELS), length)
+
+    # Jitter also stalls now and then, so the rougher the rest, the more alike the frames must be.
+    is_pause = is_stall | is_frozen
+    is_apart = ~(is_pause | moved(is_pause, -1) | moved(is_pause, -2))
+    roughness = roughness_octaves(np.where(is_apart, speedup, np.nan))
+    is_sure = is_exact | (is_frozen & ~(roughness > _SHAKY_OCTAVES))
+    is_sure |= is_stall & (roughness < _STEADY_OCTAVES)
+
+    is_smeared = moved(is_clear, 1) & (shifted(speedup, 1) > 1.5)
+    is_smeared &= (change < 0.55 * shifted(change, 1)) & (change < shifted(change, -1))
+    is_copy: Bools = (is_pause | is_smeared) & _is_among(is_sure)
+    # The first and the last interval have one side to go by.
+    for at, beside, frame in ((0, 1, 2), (-1, -2, -2)) if len(step) > 2 else ():
+        is_steady = step[beside] > 0 and abs(speedup[frame]) < _STEADY_OCTAVES
+        is_copy[at] |= is_steady and change[at] < 0.12 * change[beside]
+    return is_copy | _long_freezes(changes, is_open, step, is_still)
+
+
+def _long_freezes(changes: Changes, is_open: Bools, step: Floats, is_still: Bools) -> Bools:
+    """A rest ends at the speed of the motion that follows, and a freeze ends with a leap."""
+    change = changes.change_levels
+    is_repeat = is_still | (is_open & (change < FAINT_LEVELS) & ~(step > 0))
+    step_after = shifted(np.where(changes.followed >= WELL_FOLLOWED, step, np.nan), 1)
+    # A knock is also a leap, but the motion after it dies away.
+    goes_on = (step_after > 0) & (np.abs(shifted(changes.speedup_octaves, 2)) < _JOLT_OCTAVES)
+    is_bold = change > 2 * FAINT_LEVELS  # an encoder can hold back fainter motion for a keyframe
+    may_be_leap = goes_on & is_bold & (change > 1.2 * shifted(change, 1))
+    is_leap = may_be_leap & (step > 4 * step_after) & (changes.followed >= WELL_FOLLOWED)
+    may_be_leap &= ~(changes.step_px < 2 * step_after) | (changes.followed < WELL_FOLLOWED)
+    is_lone_step = (step > 0) & is_bold & moved(is_repeat, -1) & moved(is_repeat, 1)
+    headings = np.column_stack([changes.heading_x, changes.heading_y])
+    is_frozen = np.zeros(len(step), bool)
+    for first, end in zip(*true_runs(is_repeat), strict=True):
+        if end - first > _LONGEST_PAUSE and end < len(step):
+            was_moving = first > 0 and step[first - 1] > 0
+            is_staircase = was_moving and is_lone_step[first - 1] and is_lone_step[end]
+            is_staircase = is_staircase and headings[first - 1] @ headings[end] > 0.3
+            # A still take and a cut look the same as a leap too long to follow.
+            is_frozen[first:end] = is_leap[end] or is_staircase or (was_moving and may_be_leap[end])
+    return is_frozen
+
+
+def find_catch_ups(is_copy: Bools, is_open: Bools, speedup_octaves: Floats) -> Bools:
+    """The interval after copies, unless it is plainly one step, as it is after an extra frame."""
+    return is_open & moved(is_copy, -1) & ~(shifted(speedup_octaves, 1) > -0.5)
+
+
+def jump_spans(speedup_octaves: Floats) -> Floats:
+    """How many steps long each interval is, in short runs that start and end with a jolt."""
+    rise = speedup_octaves
+    spans, inside = np.ones(len(rise)), np.zeros(len(rise))
+    for length in range(1, _LONGEST_LOSS + 1):
+        fall = -shifted(rise, length)
+        is_run = (np.minimum(rise, fall) > _JOLT_OCTAVES) & (inside < _JOLT_OCTAVES)
+        span = np.where(is_run, np.rint(2 ** ((rise + fall) / 2)), 1)
+        for by in range(length):
+            spans = np.fmax(spans, shifted(span, -by))
+        inside = np.maximum(inside, np.abs(fall))
+    return spans
+
+
+def find_losses(
+    changes: Changes, speedup_octaves: Floats, spans: Floats, slots: Floats, is_copy: Bools
+) -> Bools:
+    """Jumps that whole lost frames would turn into steady motion, as they would not a shake."""
+    one_step_px = changes.step_px / spans
+    is_likely = (spans > 1) & (one_step_px > clear_step_px(changes))
+    # Even motion between holds that only the table has is faster for each slot, but no jump.
+    is_likely &= jump_spans(per_slot(speedup_octaves, 1 / slots)) > 1
+
+    rest = per_slot(speedup_octaves, spans)
+    overall = roughness_octaves(rest)
+    between = roughness_octaves(np.where((spans == 1) & (shifted(spans, -1) == 1), rest, np.nan))
+    is_calm = (between < _CALM_OCTAVES) & (overall < _STEADY_OCTAVES)
+    # Steps of one and two pixels in turn may be a drawing rounded to whole pixels.
+    is_calm |= (overall < _METRONOME_OCTAVES) & (one_step_px > 1.3)
+    is_straight = np.minimum(changes.straightness, shifted(changes.straightness, 1)) > 0.85
+    is_sure = is_likely & is_calm & is_straight & ~near(slots > 1, 1)
+    is_sure &= changes.change_levels > 1.25 * FAINT_LEVELS
+    return is_likely & _is_among(is_sure | is_copy)
+
+
+def _is_among(is_sure: Bools) -> Bools:
+    """Where a likely fault is taken for a real one: near a sure one, or in a clip with several."""
+    return near(is_sure, _KIN_INTERVALS) | (len(true_runs(is_sure)[0]) >= _KIN_FAULTS)
+
+
+def find_blends(changes: Changes, is_plain: Bools) -> tuple[Bools, Bools]:
+    """The intervals around frames that are mixes of their neighbours, and those that may be.
+
+    A mix changes the same way twice, and a moving picture does not.
+    """
+    bend = np.where(is_plain & moved(is_plain, -1), changes.bend, np.nan)
+    change, step = changes.change_levels, changes.step_px / changes.pixel_px
+    is_sure, is_likely = np.zeros((2, len(bend)), bool)
+    span = shifted(step, -1)  # between the real frames; under two pixels, a mix is the true picture
+    for (length, most), (_, not_all_b) in zip(
+        run_maxima(bend, _LONGEST_BLEND),
+        run_maxima(1 - changes.is_b_frame, _LONGEST_BLEND),
+        strict=True,
+    ):
+        span = span + shifted(step, length - 1)
+        around = np.minimum(shifted(bend, -1), shifted(bend, length))
+        goes_on = np.minimum(shifted(change, -2), shifted(change, length)) > 0.4 * change
+        is_dip = goes_on & (span > 1.8) & (most < 0.25 * around)
+        is_mix = is_dip & (most < 0.05) & (most < 0.1 * around)
+        repeats = moved(is_mix, -length - 1) | moved(is_mix, length + 1)
+        # Where the change is faint, an encoder makes a B-frame out of a mix by itself.
+        is_not_encoder = (not_all_b == 1) | (change * (length + 1) > 50)
+        is_bold = (length > 1) | ((change > 12) & (span > 2.2) & (most < 0.02))
+        sure = is_mix & is_not_encoder & (repeats | (span > 4))
+        likely = (is_mix & repeats & is_bold) | (is_dip & is_not_encoder & (span > 3))
+        is_sure |= covered(moved(sure, 1), length + 1)
+        is_likely |= covered(moved(likely, 1), length + 1)
+    return is_sure, is_likely

@@ -1,0 +1,249 @@
+"""What each interval is judged to be, in footage whose faults are known from how it was made."""
+
+import io
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from fixtures.footage import encode, numbered_picture, padded_frames
+from fixtures.timing import clustered_holds, held_ticks
+from hfps_audit import read_clip
+from hfps_audit.audit.intervals import Kind, hold_motion_ratio, is_cleared, judge_intervals
+from hfps_audit.video.changes import ChangeMeter
+from hfps_audit.video.frames import decode_frames
+from tests.support import HELD, PADDED, SHARED, UNIFORM, needs_shared
+
+FRAMES = 60
+TIMES = np.arange(FRAMES)
+FAULTS = (Kind.COPY, Kind.LOSS, Kind.BLEND, Kind.SCENE_CUT)
+
+
+def texture(seed):
+    blurred = cv2.GaussianBlur(np.random.default_rng(seed).random((96, 192)), (0, 0), 2)
+    return cv2.normalize(blurred, None, 20, 200, cv2.NORM_MINMAX)
+
+
+SCENE, ELSEWHERE = texture(1), texture(2)
+
+
+def pan(x, y=0, image=SCENE):
+    matrix = np.float32([[1, 0, x], [0, 1, y]])
+    return cv2.warpAffine(image, matrix, image.shape[::-1], borderMode=cv2.BORDER_WRAP)
+
+
+def small_object(x):
+    square = np.zeros_like(SCENE)
+    square[40:50, 10:20] = 1
+    cover = pan(x, image=square)
+    return SCENE * (1 - cover) + 245 * cover
+
+
+def noise(seed, sigma, shape=SCENE.shape):
+    return np.random.default_rng(seed).normal(0, sigma, shape)
+
+
+def measure(images, crf=20):
+    images = [image.round().clip(0, 255).astype(np.uint8) for image in images]
+    file = encode(io.BytesIO(), images, range(len(images)), 240, crf=crf)
+    meter = ChangeMeter(len(images))
+    with av.open(io.BytesIO(file.getvalue())) as container:
+        for number, picture in enumerate(container.decode(video=0)):
+            meter.add(number, picture)
+    return meter.result()
+
+
+def judge(images, slots=None):
+    changes = measure(images)
+    kinds = judge_intervals(changes, np.ones(len(changes.step_px)) if slots is None else slots)
+    return kinds, is_cleared(kinds, changes)
+
+
+def judge_file(path):
+    clip = read_clip(path)
+    meter = ChangeMeter(clip.frames)
+    for number, picture in decode_frames(path, clip):
+        meter.add(number, picture)
+    ticks = np.diff(clip.ticks)
+    kinds = judge_intervals(meter.result(), np.rint(ticks / np.median(ticks)))
+    return kinds, is_cleared(kinds, meter.result())
+
+
+def where(kinds, *wanted):
+    return np.flatnonzero(np.isin(kinds, wanted)).tolist()
+
+
+def not_even(kinds):
+    return {at: Kind(kind) for at, kind in enumerate(kinds) if kind != Kind.EVEN}
+
+
+STEADY = {
+    "pan": lambda t: pan(2 * t),
+    "small object": lambda t: small_object(2.5 * t),
+    "flicker": lambda t: pan(2 * t) * (1 + 0.2 * np.sin(2.6 * t)),
+}
+
+
+@pytest.mark.parametrize("scene", STEADY.values(), ids=STEADY)
+def test_steady_motion_is_cleared_until_it_has_a_lone_copy_or_loss(scene):
+    kinds, cleared = judge(map(scene, TIMES))
+    assert (not_even(kinds), cleared) == ({}, True)
+    kinds, cleared = judge(map(scene, TIMES - (TIMES == 48)))  # 48 is a keyframe
+    assert (not_even(kinds), cleared) == ({47: Kind.COPY, 48: Kind.LOSS}, False)
+    kinds, cleared = judge(map(scene, TIMES - (TIMES >= 20)))
+    assert (not_even(kinds), cleared) == ({19: Kind.COPY}, False)
+    kinds, cleared = judge(map(scene, TIMES + (TIMES >= 30)))
+    assert (not_even(kinds), cleared) == ({29: Kind.LOSS}, False)
+
+
+@pytest.mark.parametrize("at", [0, FRAMES - 2])
+@pytest.mark.parametrize("extra", [-1, 1])
+def test_fault_in_the_first_or_last_interval_is_not_cleared(at, extra):
+    kinds, cleared = judge(pan(2 * t) for t in TIMES + extra * (at < TIMES))
+    assert (kinds[at], cleared) == (Kind.COPY if extra < 0 else Kind.UNKNOWN, False)
+
+
+@pytest.mark.parametrize("times", [np.where(TIMES < 30, TIMES, 2 * TIMES - 30), TIMES * 11 // 5])
+def test_change_of_rate_and_resampling_are_not_cleared(times):
+    assert not judge(pan(2 * t) for t in times)[1]
+
+
+def test_holds_are_even_if_the_table_shows_them_and_losses_if_not():
+    slots = 1.0 + clustered_holds(FRAMES - 1, seed=1)
+    changes = measure(pan(2 * t) for t in np.cumsum([0, *slots]))
+    assert not_even(judge_intervals(changes, slots)) == {}
+    assert hold_motion_ratio(changes, slots) == pytest.approx(2, abs=0.1)
+
+    kinds = judge_intervals(changes, np.ones(FRAMES - 1))
+    assert (slots[1:][kinds[1:] == Kind.EVEN] == 1).all()  # nothing comes before the first
+    assert (slots[kinds == Kind.LOSS] == 2).all()
+    assert (kinds == Kind.LOSS).sum() > 0.7 * (slots == 2).sum()
+    assert hold_motion_ratio(changes, np.ones(FRAMES - 1)) is None
+
+
+def test_holds_that_only_the_table_has_are_no_fault_in_the_pictures():
+    slots = 1.0 + clustered_holds(FRAMES - 1, seed=1)
+    changes = measure(pan(2 * t) for t in TIMES)
+    assert where(judge_intervals(changes, slots), *FAULTS) == []
+    assert hold_motion_ratio(changes, slots) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("repeats", [2, 8, 12])
+def test_low_rate_padded_to_a_high_one(repeats):
+    kinds, _ = judge(pan(4 * (t // repeats)) for t in TIMES)
+    inner = np.arange(2 * repeats, FRAMES - 2 * repeats - 1)
+    assert ((kinds[inner] == Kind.COPY) == ((inner + 1) % repeats > 0)).all()
+
+
+@pytest.mark.parametrize(("first", "copies"), [(14, 3), (14, 9), (14, 30), (0, 9)])
+def test_freeze_that_ends_in_a_jump_is_copies(first, copies):
+    times = np.where((first < TIMES) & (first + copies >= TIMES), first, TIMES)
+    kinds, _ = judge(pan(2 * t) for t in times)
+    assert where(kinds, Kind.COPY) == list(range(first, first + copies))
+    assert kinds[first + copies] in (Kind.LOSS, Kind.SCENE_CUT)
+
+
+def test_blend_costs_both_of_its_intervals():
+    images = [pan(4 * t) for t in TIMES]
+    images[20] = (images[19] + images[21]) / 2
+    kinds, cleared = judge(images)
+    assert (where(kinds, *FAULTS), where(kinds, Kind.BLEND), cleared) == ([19, 20], [19, 20], False)
+
+
+@pytest.mark.parametrize(
+    ("foreign", "cuts"),
+    [([0], [0]), ([1], [0, 1]), ([30], [29, 30]), ([59], [58]), (range(40, 60), [39])],
+)
+def test_scene_cuts_and_stray_frames(foreign, cuts):
+    kinds, cleared = judge(pan(2 * t, image=ELSEWHERE if t in foreign else SCENE) for t in TIMES)
+    assert (not_even(kinds), cleared) == (dict.fromkeys(cuts, Kind.SCENE_CUT), True)
+
+
+JITTER = noise(3, 2, (FRAMES, 2)).cumsum(axis=0)
+AWKWARD = {
+    "jitter": lambda t: pan(*JITTER[t]),
+    "turning points": lambda t: pan(20 * np.sin(t / 5)),
+    "bounces between frames": lambda t: pan(3 * abs(t % 21 - 10.5)),
+    "stop and start": lambda t: pan(3 * (min(t, 15) + max(0, t - 35))),
+    "flash": lambda t: pan(2 * t) * (2 if t == 30 else 1),
+    "blinking light": lambda t: small_object(0) if t % 3 else SCENE,
+    "fast object": lambda t: small_object(30 * t),
+    "whole-pixel steps": lambda t: pan(int(2.5 * t)),
+    "flat colours": lambda t: np.full((16, 16), t * 37.0 % 256),
+    "noise": lambda t: 128 + noise(t, 40),
+    "numbered": lambda t: numbered_picture(t, t).astype(float),
+}
+
+
+@pytest.mark.parametrize("scene", AWKWARD.values(), ids=AWKWARD)
+def test_awkward_footage_has_no_fault(scene):
+    assert where(judge(map(scene, TIMES))[0], *FAULTS) == []
+
+
+def test_motion_that_cannot_be_followed_is_neither_even_nor_still():
+    kinds, cleared = judge(small_object(30 * t) for t in TIMES + (TIMES > 30))
+    assert (where(kinds, Kind.STILL), kinds[30], cleared) == ([], Kind.UNKNOWN, False)
+
+
+def test_still_clip_is_still_and_not_cleared():
+    kinds, cleared = judge(SCENE + noise(t, 2) for t in TIMES)
+    assert (set(kinds), cleared) == ({Kind.STILL}, False)
+
+
+@pytest.mark.parametrize("frames", [1, 2, 3])
+def test_shortest_clips_have_no_fault_and_are_not_cleared(frames):
+    kinds, cleared = judge(pan(2 * t) for t in range(frames))
+    assert (len(kinds), where(kinds, *FAULTS), cleared) == (frames - 1, [], False)
+
+
+@pytest.mark.parametrize(("skipped", "expected"), [((), True), ((40,), False)])
+def test_edit_cut_does_not_stand_in_the_way_but_an_unseen_frame_does(skipped, expected):
+    meter = ChangeMeter(FRAMES)
+    for t in np.delete(TIMES, skipped).tolist():
+        if t == 20:
+            meter.restart()
+        image = pan(2 * t + 9 * (t >= 20)).astype(np.uint8)
+        meter.add(t, av.VideoFrame.from_ndarray(image, "gray"))
+    kinds = judge_intervals(meter.result(), np.where(TIMES[:-1] == 19, np.nan, 1))
+    assert (kinds[19], is_cleared(kinds, meter.result())) == (Kind.UNKNOWN, expected)
+
+
+@pytest.mark.parametrize("path", [UNIFORM, HELD], ids=["uniform", "held"])
+def test_camera_fixtures_have_no_fault(path):
+    assert where(judge_file(path)[0], *FAULTS) == []
+
+
+def test_padded_fixture_gives_its_copies_and_its_clean_start():
+    shown = padded_frames(held_ticks(900, seed=1, onset=120)[:400], 2400 / 239.9)
+    copies = set(np.flatnonzero(np.diff(shown) == 0))
+    kinds, _ = judge_file(PADDED)
+    found = set(where(kinds, Kind.COPY))
+    assert len(found & copies) > 0.8 * len(copies)
+    assert len(found - copies) < 0.05 * len(found)  # the encoder smears single-pixel steps
+    assert (kinds[:110] == Kind.EVEN).mean() > 0.9
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "faults"),
+    [
+        ("episodes.mp4", dict.fromkeys([39, 79], Kind.SCENE_CUT)),
+        ("two-takes.mov", {59: Kind.SCENE_CUT}),
+        ("stray-frame.mov", dict.fromkeys([0, 1], Kind.SCENE_CUT)),
+        ("lost-under-even-table.mov", dict.fromkeys(range(3, 119, 4), Kind.LOSS)),
+        ("held-original.mov", {}),
+    ],
+)
+def test_shared_cases(name, faults):
+    assert not_even(judge_file(SHARED / "cases" / name)[0]) == faults
+
+
+@needs_shared
+def test_shared_blends():
+    assert (judge_file(SHARED / "cases" / "blended-960.mov")[0] == Kind.BLEND).mean() > 0.9
+
+
+@needs_shared
+def test_real_high_speed_clip_is_cleared():
+    assert judge_file(SHARED / "lab" / "mouse-running-250fps-reencoded.mp4")[1]
