@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from functools import cache
 
+import av
 import numpy as np
 
 from fixtures.footage import numbered_track
@@ -42,6 +43,28 @@ def single(folder, name, frames, held=True, **shape):
     path = folder / f"{name}.mov"
     if not path.exists():
         path.write_bytes(clip_bytes(frames, held, **shape))
+    return path
+
+
+def times_file(folder):
+    """An hour, with a frame counter and seconds since 1970 to nine decimals."""
+    path = folder / "hour.csv"
+    if not path.exists():
+        times = held_ticks(HOUR_FRAMES, timescale=10**9).tolist()
+        rows = (f"{n},{1_700_000_000 + t // 10**9}.{t % 10**9:09d}\n" for n, t in enumerate(times))
+        path.write_text("frame,seconds\n" + "".join(rows))
+    return path
+
+
+def matroska(folder):
+    path = folder / "hour.mkv"
+    if not path.exists():
+        with av.open(single(folder, "hour", HOUR_FRAMES)) as source, av.open(path, "w") as copy:
+            stream = copy.add_stream_from_template(source.streams.video[0])
+            for packet in source.demux(video=0):
+                if packet.size:
+                    packet.stream = stream
+                    copy.mux(packet)
     return path
 
 

@@ -1,16 +1,20 @@
 """Times the audit against its peers, then the other commands and awkward inputs.
 
-    python -m benchmarks.speed [--only peers|commands] [--inputs DIR]
+    python -m benchmarks.speed [--only peers|kinds|commands] [--inputs DIR]
 
 The peers need `ffprobe` and `mediainfo` on the PATH.
 """
 
 import argparse
+import io
 import sys
 import tempfile
 from pathlib import Path
 
-from .inputs import HOUR_FRAMES, collection, corpus, single
+import hfps_audit
+from fixtures.lab import write_sparse_cine
+
+from .inputs import HOUR_FRAMES, collection, corpus, matroska, single, times_file
 from .stopwatch import AUDIT, FLOOR, print_row, race
 
 _PYAV = """
@@ -66,6 +70,36 @@ def peers(folder):
             beside("ffprobe", slow_costs),
             beside("mediainfo", costs),
         )
+
+
+class _CountingFile(io.FileIO):
+    bytes_read = 0
+
+    def read(self, length):
+        self.bytes_read += length
+        return super().read(length)
+
+
+def kinds(folder):
+    cine = write_sparse_cine(folder / "sparse.cine", 10_500)
+    with _CountingFile(cine) as file:
+        hfps_audit.audit(file)
+    print_row("Work", "ms", "× floor", "MB", "Beside it")
+    print_row(*["---"] * 5)
+    for name, path in (
+        ("an hour of times, CSV", times_file(folder)),
+        ("an hour of Matroska", matroska(folder)),
+        ("a sparse 20 GiB `.cine`", cine),
+    ):
+        runners = {"floor": FLOOR, "ours": [*AUDIT, path, *_JSON]}
+        if path.suffix == ".mkv":
+            runners["ffprobe"] = ["sh", "-c", _FFPROBE, "sh", path]
+        costs = race(runners, 3 if "ffprobe" in runners else 11)
+        ours, beside = costs["ours"], f"{file.bytes_read:,} bytes read" if path == cine else ""
+        if "ffprobe" in costs:
+            beside = f"ffprobe {costs['ffprobe'].ms:,.0f} ms"
+        ratio = ours.ms / costs["floor"].ms
+        print_row(name, f"{ours.ms:,.0f}", f"{ratio:.1f}", f"{ours.megabytes:.0f}", beside)
 
 
 def commands(folder):
@@ -135,13 +169,13 @@ def commands(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["peers", "commands"])
+    parser.add_argument("--only", choices=["peers", "kinds", "commands"])
     parser.add_argument("--inputs", type=Path, help="keep the inputs here between runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.inputs or Path(scratch)
         folder.mkdir(exist_ok=True)
-        for table in (peers, commands):
+        for table in (peers, kinds, commands):
             if options.only in (None, table.__name__):
                 table(folder)
                 print()

@@ -1,4 +1,4 @@
-"""Fuzzes the reader and the audit. Only the project's own errors may come out.
+"""Fuzzes the readers and the audit. Only the project's own errors may come out.
 
 python -m tests.fuzz mutate 100000      seeded mutations, under a 1 GiB cap
 python -m tests.fuzz atheris CORPUS_DIR -max_total_time=1200
@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fixtures.lab import cine, write_video
 from fixtures.movie import Track, atom, camera_tags, encoder_tag, full, movie, words
 from fixtures.timing import held_ticks, reordered
 
@@ -36,6 +37,7 @@ _EXTREMES = (
     2**32 - 2,
     2**32 - 1,
 )
+_TEXT_PIECES = [*(bytes([mark]) for mark in b'\n\r\t ,;."#-+e09'), b"", b"9" * 19, b"e99", b"nan"]
 
 
 def seeds():
@@ -60,7 +62,30 @@ def seeds():
         + full(b"sidx", words(1, 9, 0, 0, 1, 9, 9, 0)),
         movie(Track(ticks, in_moov=5, edits=[(0, 10)]), fragment_frames=8, tfdt=False),
         *(path.read_bytes() for path in fixtures),
+        *_lab_seeds(),
     ]
+
+
+def _lab_seeds():
+    micros = held_ticks(24) * 417
+    pictures = [np.full((16, 16), 9 * number, np.uint8) for number in range(24)]
+    for header, row in (
+        ("frame,time_us", "{0},{1}"),
+        ('Take 1\r\n"Frame";"t (ms)"', '{0};"{0},{1}"'),
+        ("# timestamp format v2", "{1}.5e-3"),
+        ("# seconds name", "1700000000.{1:09d}  a/{0}.png"),
+        ("frame,ticks,seconds,interval_ticks,held", "{0},{1},0.{1:06d},5,false"),
+        ("at,id", "2024-01-02 03:04:05.{1:06d}Z,{0}"),
+        ("", '{{"frame": {0}, "seconds": 0.{1:06d}}}'),
+    ):
+        yield (
+            "\n".join([header, *(row.format(*pair) for pair in enumerate(micros))]).strip().encode()
+        )
+    np.save(file := io.BytesIO(), np.rec.fromarrays([range(24), micros / 1e6], names="frame,s"))
+    yield file.getvalue()
+    yield cine([picture[:2, :2] for picture in pictures], micros * 1000)
+    for container in ("matroska", "mpegts", "avi", "h264"):
+        yield write_video(io.BytesIO(), container, pictures, range(24), 240).getvalue()
 
 
 def mutate(data, generator):
@@ -71,6 +96,12 @@ def mutate(data, generator):
         kind = generator.choice((b"st", b"ctts", b"elst", b"hd", b"tr", b"tf", b"mo", b"md", b"co"))
         if generator.random() < 0.7 and (found := data.find(kind, at)) >= 4:
             at = found + 4 * generator.randrange(-1, 7)
+        if data.startswith(b"CI"):  # the rest of its setup is not read
+            at = generator.choice((at % 84, 224 + at % 4, len(data) - 1 - at % 800))
+        if data[:16].isascii() and b"\0" not in data[:16] and generator.random() < 0.7:
+            data[at : at + generator.randrange(3)] = generator.choice(_TEXT_PIECES)
+            data = data or bytearray(1)
+            continue
         match generator.randrange(8):
             case 0:
                 data[at : at + 1] = generator.randbytes(1)

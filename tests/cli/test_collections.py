@@ -72,8 +72,9 @@ def test_clips_with_one_name_are_extracted_apart(cli):
     [
         (b"", "empty-file"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "lfs-pointer"),
-        (b"\x1a\x45\xdf\xa3" + bytes(40), "other-container"),
-        (b"RIFF\0\0\0\0AVI LIST", "other-container"),
+        (b"\x1a\x45\xdf\xa3" + bytes(40), "malformed"),
+        (b"\x06\x0e\x2b\x34" + bytes(40), "other-container"),
+        (b"\xed\xfe\0\0" + bytes(40), "other-container"),
         (b"just some text in a file", "not-a-movie"),
         (HELD.read_bytes()[:9000], "no-moov"),
         (HELD.read_bytes()[:-100], "truncated"),

@@ -43,6 +43,8 @@ class Spacing:
     limit_ticks: float
     timing_class: TimingClass
     explained_by: Excuse | None  # why a clip past the limit is uniform all the same
+    lost: Ints | None = None  # frames in each interval, where its length does not say
+    is_rough: bool = False  # the stamps wander too far to show how the frames were spaced
 
     @property
     def nominal_fps(self) -> float | None:
@@ -69,13 +71,25 @@ class Spacing:
         return self.limit_ticks + _SLACK_TICKS
 
 
-def measure_spacing(ticks: Ints, timescale: int, cuts: Ints = NO_INDICES) -> Spacing:
-    """`ticks` is sorted and has at least two frames."""
+def measure_spacing(
+    ticks: Ints, timescale: int, cuts: Ints = NO_INDICES, lost: Ints | None = None
+) -> Spacing:
+    """`ticks` is sorted and has at least two frames. `lost` is what a frame counter says."""
     intervals = ticks[1:] - ticks[:-1]
     kept = np.delete(intervals, cuts) if len(cuts) else intervals
     values, counts = histogram(kept)
     step = clock_step(values, timescale)
     slot = nominal_interval(kept, values, counts, step)
+    is_rough = False
+    if slot and values[-1] > slot * SLOT_RATIO:
+        on_slots = _are_whole_slots(values, counts, slot, step)
+        if not on_slots or values[0] < slot / SLOT_RATIO:
+            from .wander import find_wander
+
+            counted = None if lost is None else np.delete(lost, cuts)
+            if wander := find_wander(kept, slot, on_slots, counted):
+                slot, is_rough = wander.slot_ticks, wander.is_rough
+                lost = np.insert(wander.lost, cuts - np.arange(len(cuts)), 0)
 
     held = short = NO_INDICES
     missing_frames = 0
@@ -92,6 +106,12 @@ def measure_spacing(ticks: Ints, timescale: int, cuts: Ints = NO_INDICES) -> Spa
     odd, single = NO_INDICES, values[(values >= shortest) & (values <= longest)]
     if (np.abs(single - slot) > _ODD_LIMITS * limit).any():
         odd = stand_out(ticks, cuts, slot, _ODD_LIMITS * limit)
+    if lost is not None:  # then a long interval where nothing was lost is only odd
+        is_held = lost > 0
+        is_held[cuts] = False
+        odd = np.union1d(odd, held)
+        odd, short = odd[~is_held[odd]], short[~is_held[short]]
+        held, missing_frames = is_held.nonzero()[0], int(lost[is_held].sum())
     others = len(short) + len(cuts) + len(odd)
     faults = np.sort(np.concatenate([held, short, odd, cuts])) if others else held
     del intervals, kept
@@ -120,6 +140,8 @@ def measure_spacing(ticks: Ints, timescale: int, cuts: Ints = NO_INDICES) -> Spa
         limit_ticks=limit,
         timing_class=timing_class,
         explained_by=explained_by,
+        lost=lost,
+        is_rough=is_rough,
     )
 
 
@@ -142,6 +164,8 @@ def slot_lengths(spacing: Spacing) -> Floats:
         return np.ones(len(spacing.ticks) - 1)
     slot = spacing.slot_ticks or 1
     lengths = np.diff(spacing.ticks) / slot
+    if spacing.lost is not None:
+        lengths[spacing.held] = 1 + spacing.lost[spacing.held]
     whole = np.rint(lengths)
     is_rounded = np.abs(lengths - whole) <= _ROUNDING_STEPS * spacing.step_ticks / slot
     return np.where(is_rounded & (whole > 0), whole, lengths)
@@ -202,6 +226,14 @@ def avoids(marked: Ints, frames: int, span: int) -> Bools:
         is_free = is_free[:-shift] & is_free[shift:]
         covered += shift
     return is_free
+
+
+def _are_whole_slots(values: Ints, counts: Ints, slot: float, step: int) -> bool:
+    """Whether nearly all the intervals are, as they are when a sensor's clock timed them."""
+    slots = np.rint(values / slot)
+    is_whole = np.abs(values - slots * slot) <= max(_ROUNDING_STEPS * step, 0.25 * slot)
+    total = int(counts.sum())
+    return bool(counts @ is_whole >= 0.8 * total and counts @ slots < 4 * total)
 
 
 def _classify(

@@ -34,7 +34,7 @@ def audit_many(
     """
     policy = make_policy({**settings, "exclude": exclude})
     jobs = None if jobs is None else whole_number("jobs", jobs)
-    inputs = discover(paths, policy.exclude)
+    inputs = discover(paths, policy.exclude, policy.times)
     return list(map_clips(partial(audit_source, policy=policy), inputs, jobs, policy.decode))
 
 

@@ -15,7 +15,8 @@ Support = Literal["supported", "excluded", "cannot tell"]
 
 _TRACK_SLACK_SECONDS = 0.1  # audio starts and stops on its own packets, after a priming delay
 _TINY_FRAME = 0.02
-_INTRA_CODECS = ("ProRes", "JPEG")  # a copy costs as much as any other frame
+# In other codecs a copy may cost as much as any other frame.
+_INTER_CODECS = ("H.263", "H.264", "HEVC", "AV1", "VP8", "VP9", "MPEG-2", "MPEG-4")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ def _frames_due(examined: Examined) -> _Line:
     due = round(spacing.duration_ticks / spacing.slot_ticks) + len(spacing.cuts) + 1
     figures: dict[str, float | None] = {"present": present, "due": due}
     text = f"{present:,} frames where {spacing.nominal_fps:.1f} fps would give {due:,}"
+    if spacing.is_rough and not spacing.missing_frames:
+        return "cannot tell", f"{text}, but the stamps are too rough to show a loss", figures
     if spacing.is_ambiguous:
         return "cannot tell", f"{text}, but rounding looks the same on this clock", figures
     if spacing.missing_frames:
@@ -92,7 +95,7 @@ def _by_sizes(examined: Examined, text: str, figures: dict[str, float | None]) -
     """Sizes that show no copies exclude them only in a camera's own inter-frame stream."""
     if not examined.trusted or examined.clip.source.software_encoder:
         return "cannot tell", f"{text}; sizes cannot exclude padding in a re-encode", figures
-    if examined.clip.source.codec in _INTRA_CODECS:
+    if examined.clip.source.codec not in _INTER_CODECS:
         return "cannot tell", f"{text}; in this codec a copy is no smaller", figures
     return "excluded", text, figures
 

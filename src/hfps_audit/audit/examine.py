@@ -45,6 +45,10 @@ class Examined:
             message = f"the {kind} is {rate:.5g} fps, not the expected {expected:g}"
             advice = APPLE_ORIGINAL if self.clip.source.is_apple else None
             found.append(Finding("unexpected-rate", "fail", message, advice))
+        if self.spacing.is_rough:
+            message = "the stamps are too rough to judge: late ones are paid back by early ones"
+            none = "" if self.spacing.missing_frames else ", and no frame is seen to be missing"
+            found.append(Finding("rough-stamps", "unverified", message + none))
         return tuple(found)
 
     @property
@@ -75,13 +79,13 @@ def examine(
     source: Location | Clip, policy: Policy, evidence: bool = False, motion: Motion | None = None
 ) -> Examined:
     """`motion` is what an earlier look at the same clip found, and saves decoding it again."""
-    clip = source if isinstance(source, Clip) else read_clip(source, policy.track, evidence)
+    clip = _as_clip(source, policy, evidence)
     if clip.frames < 3:
         stored = f" of {clip.stored_frames:,} stored" if clip.stored_frames else ""
         raise ClipError(
             f"{counted(clip.frames, 'frame')} shown{stored}; an audit needs 3", "too-few-frames"
         )
-    spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts)
+    spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts, clip.lost)
     inherited = None
     if policy.original:
         clip, spacing, inherited = _beside_original(clip, spacing, policy, policy.original)
@@ -103,6 +107,21 @@ def usable_windows(examined: Examined, size: int) -> tuple[Floats, Bools]:
     if examined.objection or (size % 2 == 0 and not examined.policy.allow_even):
         usable[:] = False
     return deltas, usable
+
+
+def _as_clip(source: Location | Clip, policy: Policy, evidence: bool) -> Clip:
+    if not isinstance(source, Clip):
+        return read_clip(
+            source,
+            policy.track,
+            evidence,
+            times=policy.times,
+            time_column=policy.time_column,
+            time_unit=policy.time_unit,
+        )
+    if policy.times:
+        raise SettingError("times needs the file itself, not a Clip; give it to read_clip")
+    return source
 
 
 def _beside_original(

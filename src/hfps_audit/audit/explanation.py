@@ -103,6 +103,10 @@ def _explain(
 
 def _sentence(spacing: Spacing, holds: Holds, result: AuditResult) -> str:
     held = f"{percent(spacing.held_fraction)} of intervals are held"
+    if spacing.is_rough:
+        lost = counted(spacing.missing_frames, "frame")
+        seen = f"; {lost} can be seen to be missing" if spacing.missing_frames else ""
+        return f"The stamps wander, as when they are taken on arrival at a computer{seen}."
     if spacing.is_ambiguous and holds.pattern in ("periodic", "scattered"):
         return f"The clock is too coarse to tell lost frames from rounding; {held}."
     match holds.pattern:

@@ -25,7 +25,7 @@ _IMAGE_SUFFIXES = (
     ".dpx",
     ".avif",
 )
-_TWIN_SUFFIXES = (".mov", ".mp4", ".m4v", ".mkv", ".avi")
+_TWIN_SUFFIXES = (".mov", ".mp4", ".m4v", ".mkv", ".webm", ".avi", ".ts", ".h264", ".cine")
 _COMMON_FPS = (23.976, 24, 25, 29.97, 30, 50, 59.94, 60, 100, 120, 240)
 _MOST_SELECTED_STRETCHES = 64
 
@@ -33,7 +33,7 @@ _MOST_SELECTED_STRETCHES = 64
 def extract_command(clip: Clip) -> tuple[str, ...] | None:
     """The ffmpeg call that writes frame i to file i, or None where there is no such call."""
     media = clip.media
-    if clip.path is None or media is None:
+    if clip.path is None or media is None or media.track_id is None:
         return None
     before: tuple[str, ...] = ()
     select: tuple[str, ...] = ()
@@ -53,8 +53,9 @@ def extract_command(clip: Clip) -> tuple[str, ...] | None:
     if not is_url(path) and not os.path.isabs(path) and (":" in path or path.startswith("-")):
         path = f"./{path}"
     pattern = f"frames/{_folder_name(clip.path)}/%0{max(6, len(str(clip.frames)))}d.png"
+    stream = f"0:i:{media.track_id}" if media.demuxer == "mov" else f"0:{media.track_id}"
     return (
-        *("ffmpeg", *before, "-i", path, "-map", f"0:i:{media.track_id}", *select),
+        *("ffmpeg", *before, "-i", path, "-map", stream, *select),
         *("-fps_mode", "passthrough", "-start_number", "0", pattern),
     )
 

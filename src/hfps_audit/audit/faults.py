@@ -20,7 +20,7 @@ def describe_faults(spacing: Spacing) -> Iterator[Note]:
             f"the first after {_place(spacing, spacing.held[0])}; "
             f"{counted(spacing.missing_frames, 'frame')} missing",
         )
-    if len(spacing.short):
+    if len(spacing.short) and not spacing.is_rough:
         is_repeat = spacing.ticks[spacing.short + 1] == spacing.ticks[spacing.short]
         for finding_id, where, what in (
             ("short-intervals", spacing.short[~is_repeat], "short interval"),
@@ -32,9 +32,11 @@ def describe_faults(spacing: Spacing) -> Iterator[Note]:
     if len(spacing.cuts):
         yield (
             "cut",
-            f"{counted(len(spacing.cuts), 'cut')} in the edit list, "
+            f"{counted(len(spacing.cuts), 'cut')}, "
             f"the first after {_place(spacing, spacing.cuts[0])}",
         )
+    if spacing.is_rough:  # the rest describes the stamps, not the frames
+        return
     if len(spacing.odd):
         first = spacing.odd.item(0)
         slots = (spacing.ticks.item(first + 1) - spacing.ticks.item(first)) / spacing.slot_ticks
@@ -57,7 +59,7 @@ def describe_context(spacing: Spacing, clean_range: tuple[int, int] | None) -> I
     if clean_range:
         first, last = clean_range
         yield "trouble-at-ends", f"all the trouble is at an end: frames {first} to {last} are clean"
-    if spacing.is_ambiguous:
+    if spacing.is_ambiguous and not spacing.is_rough:
         yield (
             "coarse-clock",
             "at under 2 ticks a frame, the clock is too coarse to tell rounding from a lost frame",

@@ -163,6 +163,18 @@ def _timing_findings(
         yield Finding(finding_id, severity, message)
     for finding_id, message in describe_context(examined.spacing, timing.clean_range):
         yield Finding(finding_id, "note", message)
+    if examined.clip.source.timed_by and _may_be_rough(examined.spacing):
+        message = "if the stamps were taken on arrival, they are too rough to judge the frames by"
+        yield Finding("rough-stamps", "note", message)
+
+
+def _may_be_rough(spacing: Spacing) -> bool:
+    """Wander of under half a slot cannot be told from a sensor's own jitter."""
+    if spacing.timing_class == "uniform" or spacing.is_rough or len(spacing.held):
+        return False
+    from ..analysis.wander import is_paid_back
+
+    return is_paid_back(spacing.ticks, spacing.limit_ticks)
 
 
 def _window_findings(examined: Examined, windows: tuple[WindowStats, ...]) -> Iterator[Finding]:

@@ -74,7 +74,11 @@ def timed_as(copy: Clip, original: Clip) -> Clip:
         capture_fps_from=original.source.capture_fps_from,
     )
     return replace(
-        copy, ticks=original.ticks, timescale=original.timescale, cuts=original.cuts, source=origin
+        copy,
+        ticks=original.ticks,
+        timescale=original.timescale,
+        cuts=original.cuts,
+        source=origin,
     )
 
 

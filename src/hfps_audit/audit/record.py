@@ -23,6 +23,7 @@ _ORIGIN_FIELDS = (
     "software_encoder",
     "software_muxer",
     "camera_trace",
+    "timed_by",
 )
 Record = dict[str, Any]
 

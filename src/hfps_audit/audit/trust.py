@@ -70,6 +70,10 @@ def _from_evidence(clip: Clip, spacing: Spacing, policy: Policy) -> Trust:
     origin = clip.source
     if origin.timed_by:
         return Trust(f"times from {origin.timed_by}")
+    if origin.untimed:
+        rate = f"{spacing.nominal_fps or 0:.5g} fps"
+        reason = f"{origin.untimed} stores no times, so an even {rate} is only assumed"
+        return _unproven("assumed-times", reason)
     if origin.software_encoder:
         is_even = spacing.timing_class == "uniform"
         risk = "an even table may hide copies" if is_even else "its times may not be the camera's"

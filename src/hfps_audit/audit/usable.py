@@ -12,7 +12,7 @@ from ..analysis.uniformity import avoids, stand_out
 from ..analysis.windows import disjoint_runs, pack
 from ..model.arrays import Bools, Floats, Ints
 from ..model.clip import Clip, Location
-from ..model.errors import UntrustedError
+from ..model.errors import SettingError, UntrustedError
 from ..model.policy import SourceSettings, make_policy, number, require_odd_windows, whole_number
 from .examine import Examined, examine, usable_windows
 
@@ -177,6 +177,10 @@ def stored_seconds(examined: Examined) -> Floats:
     clip, media = examined.clip, examined.clip.media
     if not media or (len(media.ticks) == clip.frames and not len(clip.cuts)):
         return _seconds(examined, clip.ticks)
+    if clip.source.timed_by:
+        if len(media.ticks) == clip.frames and len(media.stretches()) == 1:
+            return _seconds(examined, clip.ticks)
+        raise SettingError("--format mkv lists hidden frames too, and --times covers those shown")
     return (media.ticks - media.ticks.item(0)) / (media.timescale * examined.slowdown)
 
 

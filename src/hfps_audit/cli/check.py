@@ -55,9 +55,9 @@ def command(
     frames_dir: str | None,
     **settings: Any,
 ) -> int:
-    """Check that the frames of MP4 and QuickTime clips are evenly spaced, without decoding them.
+    """Check that the frames of high-speed clips are evenly spaced, without decoding them.
 
-    A PATH is a file, a folder (searched recursively) or a URL.
+    A PATH is a video, a times file, a folder (of images, or searched for videos) or a URL.
     """
     from .publish import audit_and_report, print_run
 

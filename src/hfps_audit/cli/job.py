@@ -28,8 +28,13 @@ def prepare(
     named = list(paths)
     if not named and not files_from:
         raise SettingError("name a clip or a folder; --help has examples")
-    found = discover(named + (read_file_list(files_from) if files_from else []), policy.exclude)
+    named += read_file_list(files_from) if files_from else []
+    found = discover(named, policy.exclude, policy.times)
     sources = [*(item.location for item in found), policy.original, files_from, config]
+    if policy.times:
+        from ..inputs.beside import times_location
+
+        sources += [times_location(policy.times, item.location) for item in found]
     for output in outputs:
         if output is not None:
             check_destination(output, filter(None, sources))

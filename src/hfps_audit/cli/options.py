@@ -90,6 +90,11 @@ def timeout(function: F) -> F:
 
 source = _combined(
     click.option(
+        "--times", metavar="FILE", help="Take the times from FILE; {dir} and {stem} are the clip's."
+    ),
+    click.option("--time-column", metavar="NAME|N", help="The clock's column, from 1."),
+    click.option("--time-unit", metavar="s|ms|us|ns", help="The clock's unit."),
+    click.option(
         "--original", metavar="FILE|DIR", help="Judge a copy against its camera original."
     ),
     click.option("--track", type=int, metavar="ID", help="Use this video track, not the main one."),

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 from itertools import pairwise
+from os.path import basename, dirname
 from typing import NamedTuple
 
 from ..model.errors import ClipError, SettingError, UnreadableError
-from ..model.suffixes import VIDEO_SUFFIXES
+from ..model.suffixes import ALSO_TEXT_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from ..model.urls import is_url, redact
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 # Folders of thumbnails and deleted files that Windows and NAS boxes hide without a dot.
 _HIDDEN_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "@eaDir", "#recycle", "__MACOSX")
+_FEWEST_IMAGES = 3
 
 
 class Input(NamedTuple):
@@ -24,8 +27,8 @@ class Input(NamedTuple):
     error: ClipError | None = None  # known before the clip is opened
 
 
-def discover(paths: Paths, exclude: Sequence[str] = ()) -> list[Input]:
-    """In path order, each file once."""
+def discover(paths: Paths, exclude: Sequence[str] = (), times: str | None = None) -> list[Input]:
+    """In path order, each file once. With `times`, folders of images can be clips too."""
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     clips: dict[str, Input] = {}  # by real path
     seen_folders: set[str] = set()
@@ -40,9 +43,17 @@ def discover(paths: Paths, exclude: Sequence[str] = ()) -> list[Input]:
             found = _below_folder(path, exclude, seen_folders)
         else:
             found = iter([(os.path.realpath(path), Input(path, path))])
+        videos: list[str] = []
+        images: Counter[str] = Counter()  # by folder
         for identity, item in found:
-            if item.error or item.location == path or item.path.lower().endswith(VIDEO_SUFFIXES):
+            if item.error or item.location == path or _is_video(item):
                 clips.setdefault(identity, item)
+                videos.append(item.location)
+            elif item.path.lower().endswith(IMAGE_SUFFIXES) and not is_url(path):
+                images[os.path.normpath(os.path.dirname(item.location))] += 1
+        folders = [folder for folder, count in images.items() if count >= _FEWEST_IMAGES]
+        for folder in _image_clips(os.path.normpath(path), folders, videos, times):
+            clips.setdefault(os.path.realpath(folder), Input(folder, folder))
     return sorted(clips.values(), key=lambda item: item.path)
 
 
@@ -53,6 +64,37 @@ def require_distinct_paths(inputs: list[Input]) -> None:
             raise SettingError(
                 f"two URLs differ only in what is kept secret: {one.path}; list one at a time"
             )
+
+
+def _is_video(item: Input) -> bool:
+    name = item.path.lower()
+    if not name.endswith(ALSO_TEXT_SUFFIXES) or not os.path.isfile(item.location):
+        return name.endswith(VIDEO_SUFFIXES)
+    try:
+        with open(item.location, "rb") as file:
+            head = file.read(4096)
+    except OSError:
+        return True  # the audit says why
+    return b"\0" in head or head.startswith(b"version https://git-lfs")
+
+
+def _image_clips(top: str, folders: list[str], videos: list[str], times: str | None) -> list[str]:
+    """Most folders of images near footage are thumbnails, extracted frames or a dataset."""
+    named = [top] if top in folders and not videos else []
+    if not times or not folders:
+        return named
+    from .beside import is_pattern, times_location
+
+    if not is_pattern(times):
+        return named or ([] if videos else folders)
+    taken = {os.path.realpath(times_location(times, video)) for video in videos}
+    places = {folder: os.path.realpath(times_location(times, folder)) for folder in folders}
+    timed = {f for f, place in places.items() if os.path.exists(place) and place not in taken}
+    if videos or not timed:
+        return list(timed) if videos else folders
+    # A take that has lost its times file lies beside the others, or is named as they are.
+    parents, names = ({part(folder) for folder in timed} for part in (dirname, basename))
+    return [folder for folder in folders if dirname(folder) in parents or basename(folder) in names]
 
 
 def _is_hidden(name: str) -> bool:

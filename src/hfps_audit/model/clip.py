@@ -40,6 +40,7 @@ class Origin:
     rewritten: str | None = None  # what shows that the camera did not write this very file
     speed_change: str | None = None  # a mode that slows part of the clip, or invents frames
     timed_by: str | None = None  # what gave the times, where that is not the file's own table
+    untimed: str | None = None  # a container that stores a rate at most, so the times are made up
     capture_fps: float | None = None
     capture_fps_from: str | None = None
     video_seconds: float | None = None  # as stored
@@ -56,8 +57,8 @@ class OtherTrack(NamedTuple):
 class Media:
     """Where a clip's pictures are stored, and which of them are shown."""
 
-    demuxer: str  # FFmpeg's name for the container
-    track_id: int
+    demuxer: str  # FFmpeg's name for the container, or "images"
+    track_id: int | None  # FFmpeg's id in MP4, and its stream index elsewhere
     stored_frames: int
     timescale: int
     ticks: Ints  # of the stored pictures, sorted, on the container's own clock
@@ -68,6 +69,9 @@ class Media:
     starts_before_keyframe: bool = False
     frame_bytes: Ints | None = None  # with `evidence`
     picture_header: bytes = b""  # the display matrix and the sample description
+    is_counted: bool = False  # pictures have no timestamps, and are known by their order
+    files: tuple[str, ...] = ()  # one image a frame
+    refusal: str | None = None  # why the pictures must not be decoded
 
     def stretches(self) -> list[tuple[int, range]]:
         """For each run of neighbouring pictures: its first position, and its frame numbers."""
@@ -88,6 +92,7 @@ class Clip:
     media: Media | None = None  # None where there are only times
     path: str | None = None
     notes: tuple[Note, ...] = ()
+    lost: Ints | None = None  # frames in each interval, where a frame counter skips
 
     @property
     def capture_fps(self) -> float | None:

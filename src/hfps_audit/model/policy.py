@@ -22,6 +22,9 @@ class SourceSettings(TypedDict, total=False):
     capture_fps: float | None
     expect_fps: float | None
     original: str | os.PathLike[str] | None
+    times: str | os.PathLike[str] | None
+    time_column: str | int | None
+    time_unit: str | None
 
 
 class Settings(SourceSettings, total=False):
@@ -47,11 +50,15 @@ class Policy:
     blur_px: float | None = None
     track: int | None = None
     original: str | None = None
+    times: str | None = None
+    time_column: str | int | None = None
+    time_unit: str | None = None
     exclude: tuple[str, ...] = ()
     origins: Mapping[str, str] = field(default_factory=dict)  # where each setting was given
 
 
-PATH_SETTINGS = ("original",)
+PATH_SETTINGS = ("original", "times")
+UNIT_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 SETTING_NAMES = tuple(each.name for each in fields(Policy) if each.name != "origins")
 
 
@@ -62,6 +69,10 @@ def make_policy(settings: Mapping[str, Any], origins: Mapping[str, str] | None =
         raise SettingError("min-usable needs a window size: add --window N")
     if policy.original and not is_url(policy.original) and not os.path.exists(policy.original):
         raise SettingError(f"original {policy.original}: there is no such file or folder")
+    times = policy.times or ""
+    is_plain = times and not is_url(times) and "{stem}" not in times and "{dir}" not in times
+    if is_plain and not os.path.exists(times):
+        raise SettingError(f"times {times}: there is no such file")
     if policy.decode:
         require_extra("video", "--decode", "av", "cv2")
     return policy
@@ -90,6 +101,15 @@ def check_setting(name: str, value: Any) -> Any:
         if not isinstance(value, str | os.PathLike) or not os.fspath(value):
             raise SettingError(f"{label} must be a path, not {value!r}")
         return os.fspath(value)
+    if name == "time_unit":
+        if not isinstance(value, str) or value not in UNIT_DIGITS:
+            raise SettingError(f"{label} must be one of {', '.join(UNIT_DIGITS)}, not {value!r}")
+        return value
+    if name == "time_column":
+        if isinstance(value, str) and value.isdecimal() and len(value) < 9:
+            value = int(value)
+        is_name = isinstance(value, str) and value
+        return value if is_name else whole_number(f"{label} (unless it is a name)", value)
     if name == "track":
         return whole_number(label, value, least=0, most=2**32 - 1)
     if name == "min_usable":

@@ -1,20 +1,23 @@
-"""The endings of file names that mark a video."""
+"""The endings of file names that mark a video, an image or a times file."""
 
 MP4_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".3g2")
 VIDEO_SUFFIXES = (
     *MP4_SUFFIXES,
-    ".mkv",
-    ".webm",
-    ".avi",
-    ".mts",
-    ".m2ts",
-    ".mxf",
-    ".wmv",
-    ".flv",
-    ".mpg",
-    ".mpeg",
-    ".ogv",
-    ".cine",
-    ".braw",
-    ".r3d",
+    *(".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".cine"),
+    *(".h264", ".264", ".h265", ".265", ".hevc"),
+    # These are found only to be named in an error.
+    *(".mxf", ".wmv", ".flv", ".mpg", ".mpeg", ".ogv", ".braw", ".r3d", ".mraw", ".seq"),
 )
+ALSO_TEXT_SUFFIXES = (".ts", ".mts", ".seq")  # TypeScript and genes
+TIMES_SUFFIXES = (".csv", ".tsv", ".txt", ".pts", ".npy", ".jsonl")
+IMAGE_CODECS = {
+    ".png": "PNG",
+    ".tif": "TIFF",
+    ".tiff": "TIFF",
+    ".jpg": "JPEG",
+    ".jpeg": "JPEG",
+    ".bmp": "BMP",
+    ".pgm": "PGM",
+    ".ppm": "PPM",
+}
+IMAGE_SUFFIXES = tuple(IMAGE_CODECS)

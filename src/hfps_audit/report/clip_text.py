@@ -124,7 +124,7 @@ def _write_windows(page: Page, result: AuditResult, policy: Policy) -> None:
 def _write_next_steps(page: Page, result: AuditResult, policy: Policy) -> None:
     path = inert_path(result.path or "")
     is_uneven = result.timing is not None and result.timing.timing_class != "uniform"
-    steps = [f for f in result.problems if check_of(f.id) != "Timing"]
+    steps = [f for f in result.problems if check_of(f.id) != "Timing" or f.id == "rough-stamps"]
     for advice in dict.fromkeys(filter(None, (f.advice for f in steps))):
         page.wrapped(advice, "  ")
     if not result.supplies_frames or (result.longest_window or 3) < 3:

@@ -7,7 +7,7 @@ from ..model.policy import Policy, shown_settings
 from ..model.results import AuditResult, Finding
 from ..model.wording import counted, percent
 
-NO_CLIPS = "no clip was found (looked for .mov, .mp4, .m4v, .3gp and .3g2 files)"
+NO_CLIPS = "no clip was found (looked for videos such as .mov, .mp4, .mkv, .avi and .cine)"
 
 
 def policy_text(policy: Policy) -> str:
@@ -56,7 +56,8 @@ def yield_text(usable: int, count: int) -> str:
 def rate_text(result: AuditResult) -> str:
     if not result.effective_fps or not result.nominal_fps:
         return "no frame rate"
-    effective, nominal = f"{result.effective_fps:.1f}", f"{result.nominal_fps:.1f}"
+    style = ".1f" if result.nominal_fps >= 1 else ".2g"  # a wrong --time-unit must show
+    effective, nominal = format(result.effective_fps, style), format(result.nominal_fps, style)
     return f"{nominal} fps" if effective == nominal else f"{effective} of {nominal} fps"
 
 

@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-import io
 from collections import deque
-from collections.abc import Generator
-from typing import Any, cast
+from collections.abc import Generator, Iterator
+from itertools import count
+from typing import Any
 
 import av
 
-from ..inputs.storage import open_binary
+from ..inputs.ffmpeg import open_container
 from ..model.clip import Location, Media
 from ..model.errors import ClipError
-from ..model.urls import is_url
 from ..parallel import stop_if_abandoned
 
 Pictures = Generator[tuple[int, av.VideoFrame], None, None]
 
-_REMOTE_BUFFER_BYTES = 4 << 20
 _REORDERED_PACKETS = 64  # more than any decoder holds back
-# Before 19, PyAV refuses tags that are not UTF-8.
-_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 
 
 class _Damage:
@@ -57,27 +53,35 @@ class _Damage:
 def decode_media(source: Location, media: Media, damaged_ticks: set[int]) -> Pictures:
     """Every stored picture, with its ticks after the first packet's. Fills `damaged_ticks`.
 
-    The audit has applied the edits, and FFmpeg misreads some, so it is told to ignore them.
+    Where pictures are counted, their packet's number stands for the ticks.
     """
-    with open_binary(source) as file:
-        file.seek(0)
-        if isinstance(source, str) and is_url(source):
-            file = io.BufferedReader(cast("Any", file), _REMOTE_BUFFER_BYTES)
-        try:
-            options = {"ignore_editlist": "1"}
-            with av.open(file, "r", media.demuxer, options, **_LENIENT_TAGS) as container:
-                stream = next((s for s in container.streams.video if s.id == media.track_id), None)
-                if stream is None or stream.codec_context is None:
-                    raise ClipError("FFmpeg has no decoder for it", "undecodable")
-                stream.codec_context.thread_type = "AUTO"
-                # Without this most damage is concealed, and no picture is marked.
-                stream.codec_context.options = {"err_detect": "explode"}
-                yield from _decode(container.demux(stream), _Damage(damaged_ticks))
-        except av.FFmpegError as error:
-            raise ClipError(f"FFmpeg cannot decode it: {error.strerror}", "undecodable") from error
+    try:
+        with open_container(source, media.demuxer) as container:
+            key = "id" if media.demuxer == "mov" else "index"
+            videos = container.streams.video
+            stream = next((s for s in videos if getattr(s, key) == media.track_id), None)
+            if stream is None or stream.codec_context is None:
+                raise ClipError("FFmpeg has no decoder for it", "undecodable")
+            stream.codec_context.thread_type = "AUTO"
+            # Without this most damage is concealed, and no picture is marked.
+            stream.codec_context.options = {"err_detect": "explode"}
+            packets: Any = container.demux(stream)
+            tick = 1 if media.is_counted or not stream.time_base else stream.time_base.numerator
+            packets = _numbered(packets) if media.is_counted else packets
+            yield from _decode(packets, _Damage(damaged_ticks), tick)
+    except av.FFmpegError as error:
+        raise ClipError(f"FFmpeg cannot decode it: {error.strerror}", "undecodable") from error
 
 
-def _decode(packets: Any, damage: _Damage) -> Pictures:
+def _numbered(packets: Any) -> Iterator[Any]:
+    numbers = count()
+    for packet in packets:
+        if packet.size:
+            packet.pts = packet.dts = next(numbers)
+        yield packet
+
+
+def _decode(packets: Any, damage: _Damage, tick: int) -> Pictures:
     origin = None
     for packet in packets:
         stop_if_abandoned()
@@ -85,7 +89,7 @@ def _decode(packets: Any, damage: _Damage) -> Pictures:
             origin = packet.pts if origin is None else origin
             if not packet.size:  # it would end the stream, which only the last packet may do
                 continue
-            damage.sent(packet.pts - origin, packet.is_keyframe)
+            damage.sent((packet.pts - origin) * tick, packet.is_keyframe)
         try:
             pictures = packet.decode()
         except av.FFmpegError:
@@ -94,5 +98,5 @@ def _decode(packets: Any, damage: _Damage) -> Pictures:
         for picture in pictures:
             if picture.pts is None or origin is None:
                 raise ClipError("a picture has no timestamp", "decode-mismatch")
-            damage.received(picture.pts - origin, picture.is_corrupt)
-            yield picture.pts - origin, picture
+            damage.received((picture.pts - origin) * tick, picture.is_corrupt)
+            yield (picture.pts - origin) * tick, picture

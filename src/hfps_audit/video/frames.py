@@ -1,4 +1,4 @@
-"""Decodes in order, and matches each picture to the audited timeline by its timestamp."""
+"""Decodes in order, and matches each picture to the audited timeline by timestamp or by count."""
 
 from __future__ import annotations
 
@@ -12,6 +12,9 @@ from ..model.arrays import Ints
 from ..model.clip import Clip, Location, Media
 from ..model.errors import ClipError
 from .decoder import Pictures, decode_media
+from .images import decode_images
+
+_MOST_WAITING = 66  # two of the longest groups of reordered pictures
 
 
 class Frames:
@@ -25,10 +28,12 @@ class Frames:
             raise ClipError("this clip has times but no pictures", "undecodable")
         if clip.source.codec == "encrypted":
             raise ClipError("the video is encrypted", "undecodable")
+        if clip.media.refusal:
+            raise ClipError(clip.media.refusal, "unsupported")
         self._source, self._media = source, clip.media
         self._due = clip.media.ticks[clip.media.shown] - clip.media.first_packet_ticks
         self._damaged_ticks: set[int] = set()
-        self._pictures = self._match(clip.media)
+        self._pictures = (self._count if clip.media.is_counted else self._match)(clip.media)
 
     def __iter__(self) -> Iterator[tuple[int, av.VideoFrame]]:
         return self._pictures
@@ -39,6 +44,34 @@ class Frames:
     def damaged(self) -> Ints:
         return np.flatnonzero(np.isin(self._due, list(self._damaged_ticks)))
 
+    def _decode(self, media: Media) -> Pictures:
+        if media.files:
+            return decode_images(media.files, self._damaged_ticks)
+        return decode_media(self._source, media, self._damaged_ticks)
+
+    def _count(self, media: Media) -> Pictures:
+        """Without timestamps, one picture that does not come out shifts all later numbers.
+
+        So pictures wait until every packet has given one, up to the end of the next group.
+        """
+        waiting: list[av.VideoFrame] = []
+        damaged: set[int] = set()
+        number = ready = latest = 0
+        with closing(decode_media(self._source, media, damaged)) as pictures:
+            for packet, picture in pictures:
+                waiting.append(picture)
+                latest = max(latest, packet)
+                is_surplus = number + len(waiting) > len(self._due)
+                if damaged or is_surplus or len(waiting) > _MOST_WAITING:
+                    raise _miscount(number)
+                if latest + 1 == number + len(waiting):
+                    yield from enumerate(waiting[:ready], number)
+                    number, waiting = number + ready, waiting[ready:]
+                    ready = len(waiting)
+        if damaged or number + len(waiting) != len(self._due):
+            raise _miscount(number)
+        yield from enumerate(waiting, number)
+
     def _match(self, media: Media) -> Pictures:
         pictures: Generator[tuple[int, av.VideoFrame], None, None] | None = None
         ahead: tuple[int, av.VideoFrame] | None = None
@@ -47,7 +80,7 @@ class Frames:
             for position, numbers in sorted(media.stretches(), key=lambda stretch: stretch[0]):
                 if pictures is None or position < reached:  # an edit repeats media
                     decoder.close()
-                    pictures, ahead = decode_media(self._source, media, self._damaged_ticks), None
+                    pictures, ahead = self._decode(media), None
                     decoder.enter_context(closing(pictures))
                 reached = position + len(numbers)
                 for number in numbers:
@@ -66,6 +99,14 @@ class Frames:
     def _may_pass(self, ticks: int, number: int, stretch: range) -> bool:
         """Pictures before a stretch are hidden, and damaged ones may come out of turn."""
         return number == stretch[0] or ticks in self._damaged_ticks
+
+
+def _miscount(number: int) -> ClipError:
+    return ClipError(
+        f"a picture at or after frame {number} is damaged or missing, and there are no timestamps "
+        "to tell which",
+        "decode-mismatch",
+    )
 
 
 def _mismatch(number: int, error_ticks: int | None) -> ClipError:

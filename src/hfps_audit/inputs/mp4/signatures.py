@@ -10,13 +10,13 @@ from .tracks import VideoTrack
 
 FIRST_SAMPLE_BYTES = 4096
 
-_ENCODER_NAME = re.compile(
+ENCODER_NAME = re.compile(
     r"Lavc|HandBrake|x26[45]|libx|libvpx|libaom|SVT-|XviD|DivX|JCodec|Mainconcept|Adobe"
     r"|DaVinci Resolve|Final Cut|iMovie|CapCut|produced by Google",
     re.IGNORECASE,
 )
 _MUXER_NAME = re.compile(r"Lavf|GPAC|L-SMASH|Bento4|Mediabunny|libquicktime", re.IGNORECASE)
-_CAMERA_NAME = re.compile(
+CAMERA_NAME = re.compile(
     r"^(Core Media Video|VideoHandle|HEVC|H\.264|Video Media Handler)$"
     r"|GoPro|DJI|Ambarella|Insta360|Canon|Nikon|Panasonic|Fujifilm|Olympus"
 )
@@ -57,7 +57,7 @@ def identify(
     first = dict(reversed(tags))
     track_names = [_counted_text(video.compressor_name), _counted_text(video.track.handler_name)]
     names = [value for fact, value in tags if fact in ("encoder", "software")] + track_names
-    encoder = _first_match(_ENCODER_NAME, names) or find_signature(first_sample + video.description)
+    encoder = _first_match(ENCODER_NAME, names) or find_signature(first_sample + video.description)
     muxer = _first_match(_MUXER_NAME, names)
     muxer = muxer or ("FFmpeg" if video.description[28:32] == b"FFMP" else None)
     is_dji = bool(_first_match(_DJI_NAME, [*names, first.get("make", "")]))
@@ -88,7 +88,7 @@ def identify(
         software_encoder=encoder,
         software_muxer=muxer,
         camera_trace=camera
-        or _first_match(_CAMERA_NAME, track_names)
+        or _first_match(CAMERA_NAME, track_names)
         or ("Android" if "android" in first else None),
         camera=camera,
         is_apple=is_apple,

@@ -1,0 +1,45 @@
+"""Opens a clip with FFmpeg's demuxer, the same way for listing packets and for decoding them."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, cast
+
+import av
+from av.container import InputContainer
+
+from ..model.clip import Location
+from ..model.urls import is_url
+from .storage import open_binary
+
+_REMOTE_BUFFER_BYTES = 4 << 20
+# Before 19, PyAV refuses tags that are not UTF-8.
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+# The audit applies edits itself, because FFmpeg misreads some.
+_OPTIONS = {"mov": {"ignore_editlist": "1"}}
+
+
+class _Seekable:
+    """A damaged index makes FFmpeg seek to impossible places. It expects a code, not an error."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.read, self.tell = file, file.read, file.tell
+
+    def seek(self, offset: int, whence: int) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except (OSError, ValueError, OverflowError):
+            return -1
+
+
+@contextmanager
+def open_container(source: Location, demuxer: str) -> Iterator[InputContainer]:
+    with open_binary(source) as file:
+        file.seek(0)
+        if isinstance(source, str) and is_url(source):
+            file = io.BufferedReader(cast("Any", file), _REMOTE_BUFFER_BYTES)
+        options = dict(_OPTIONS.get(demuxer, {}))
+        with av.open(_Seekable(file), "r", demuxer, options, **_LENIENT_TAGS) as container:
+            yield container

@@ -1,0 +1,79 @@
+"""Tells from its first bytes what kind of file something is that does not open with an atom."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ..model.errors import NotAMovieError, TruncatedError
+from ..model.suffixes import TIMES_SUFFIXES, VIDEO_SUFFIXES
+from .mp4.reader import Reader
+
+_HEAD_BYTES = 1024
+_TS_PACKETS = ((0, 188), (4, 192))  # the first sync byte and the packet size; the second is AVCHD
+_STARTS = {
+    "matroska": rb"\x1a\x45\xdf\xa3",
+    "avi": rb"RIFF....AVI ",
+    "cine": rb"CI\x2c\0",
+    "times": rb"\x93NUMPY",
+    # A start code, then a parameter set, a delimiter, an SEI or a slice.
+    "hevc": rb"\0{2,3}\x01[\x40\x42\x46\x4e]\x01",
+    "h264": rb"\0{2,3}\x01[\x06\x09\x27\x47\x67\x01\x21\x41\x61\x25\x45\x65]",
+}
+_UNREAD_STARTS = {rb"\xed\xfe\0\0": "a NorPix sequence", rb"....RED[12]": "RED's R3D"}
+_UNREAD_SUFFIXES = {
+    **dict.fromkeys((".mraw", ".cih", ".cihx"), "a Photron recording"),
+    ".seq": "a NorPix or FLIR sequence",
+    ".ogv": "Ogg video",
+}
+_BINARY = re.compile(rb"[\0-\x08\x0e-\x19]")
+_SEGMENT = b"\x18\x53\x80\x67"
+
+
+def recognise(reader: Reader, path: str | None) -> str:
+    """FFmpeg's name for the container, or "times". What is left is for the MP4 reader to name."""
+    head = reader.read(0, _HEAD_BYTES)
+    suffix = os.path.splitext(path or "")[1].lower()
+    for kind, start in _STARTS.items():
+        if re.match(start, head, re.DOTALL):
+            return kind
+    is_text = not _BINARY.search(head.rstrip(b"\0"))
+    if not is_text and any(head[first::size][:3] == b"GGG" for first, size in _TS_PACKETS):
+        return "mpegts"
+    if not head or head.startswith(b"version https://git-lfs"):
+        return "mov"
+    names = (name for start, name in _UNREAD_STARTS.items() if re.match(start, head, re.DOTALL))
+    if name := next(names, _UNREAD_SUFFIXES.get(suffix)):
+        raise NotAMovieError(f"this is {name}, which is not read", "other-container")
+    may_be_times = is_text and suffix not in VIDEO_SUFFIXES and re.search(rb"\d.*[\r\n]", head)
+    return "times" if (may_be_times or suffix in TIMES_SUFFIXES) and head[:1] != b"<" else "mov"
+
+
+def require_whole(reader: Reader, kind: str) -> None:
+    """FFmpeg lists what there is of a cut-off file without complaint, and a part must not pass."""
+    end = _matroska_end(reader) if kind == "matroska" else _avi_end(reader) if kind == "avi" else 0
+    if end > reader.size:
+        raise TruncatedError(f"the file is cut short: it needs {end:,} bytes, not {reader.size:,}")
+
+
+def _matroska_end(reader: Reader) -> int:
+    """The segment's size has a leading 1 that gives its width. All ones mean a live stream."""
+    before, _, rest = reader.read(0, _HEAD_BYTES).partition(_SEGMENT)
+    if not rest or not rest[0]:
+        return 0
+    width = 9 - rest[0].bit_length()
+    unknown = (1 << 7 * width) - 1
+    size = int.from_bytes(rest[:width]) & unknown
+    return 0 if size == unknown else len(before) + len(_SEGMENT) + width + size
+
+
+def _avi_end(reader: Reader) -> int:
+    """A large AVI is a chain of RIFF chunks of about 1 GiB. A stream leaves the size open."""
+    end = 0
+    for _ in range(1 << 16):
+        header = reader.read(end + end % 2, 8) if end + 9 <= reader.size else b""
+        size = int.from_bytes(header[4:], "little")
+        if header[:4] != b"RIFF" or size in (0, 2**32 - 1):
+            break
+        end += end % 2 + 8 + size
+    return end
