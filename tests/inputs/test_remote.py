@@ -1,5 +1,6 @@
 """URLs, against servers that these tests start on the loopback interface."""
 
+import asyncio
 import os
 import re
 import subprocess
@@ -8,15 +9,20 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import aiohttp
 import botocore.session
+import fsspec.config
 import pytest
 from dask.distributed import Client
 from moto.server import ThreadedMotoServer
 
+from fixtures.lab import write_times
 from fixtures.movie import Track, write_sparse
 from fixtures.timing import held_ticks, reordered
+from hfps_audit import audit
+from hfps_audit.inputs import remote
 from hfps_audit.model.urls import redact
-from tests.support import COMMAND, HELD, UNIFORM, code_blocks, rows_of
+from tests.support import COMMAND, HELD, UNIFORM, code_blocks, ids, rows_of, stream_copy
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -29,6 +35,23 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self, with_body=True):
         name = self.path.partition("?")[0].lstrip("/")
         path = self.server.folder / name.rpartition("/")[2]
+        self.server.requests.append((time.monotonic(), self.headers))
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault == "reset":
+            self.close_connection = True
+            return None
+        if fault:
+            self.send_response(fault[0])
+            self.send_header("Retry-After", fault[1])
+            self.send_header("Content-Length", "0")
+            return self.end_headers()
+        if name.startswith("trickle/"):
+            self.send_response(200)
+            self.end_headers()
+            for _ in range(8):
+                time.sleep(0.15)
+                self.wfile.write(b"x")
+            return None
         if name.startswith("slow/"):
             return time.sleep(4)
         if name.startswith("denied/") or not path.exists():
@@ -54,6 +77,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as instance:
         instance.folder, instance.gets = tmp_path, []
+        instance.requests, instance.faults = [], []
         instance.host = f"127.0.0.1:{instance.server_port}"
         (tmp_path / "held.mov").write_bytes(HELD.read_bytes())
         threading.Thread(target=instance.serve_forever, args=[0.01], daemon=True).start()
@@ -99,6 +123,66 @@ def test_ambiguous_urls_and_a_wrong_timeout_are_usage_errors(cli, server, monkey
     assert cli("windows", *urls, "--window", 7).code == 2
     monkeypatch.setenv("HFPS_AUDIT_TIMEOUT", "30s")
     assert "number of seconds" in cli(urls[0]).err
+
+
+@pytest.mark.parametrize("fault", [(429, "0"), (503, "soon"), "reset"])
+@pytest.mark.parametrize("answered", [0, 1])
+def test_a_passing_fault_is_retried(server, fault, answered):
+    server.faults[:] = [None] * answered + [fault] * 3
+    assert audit(f"http://{server.host}/held.mov").verdict == "fail"
+    assert not server.faults
+
+
+@pytest.mark.parametrize("answered", [0, 1])
+def test_retry_after_is_honoured(server, answered):
+    server.faults[:] = [None] * answered + [(429, "1")]
+    assert audit(f"http://{server.host}/held.mov").verdict == "fail"
+    assert server.requests[answered + 1][0] - server.requests[answered][0] >= 0.95
+
+
+def test_a_server_that_stays_busy_is_called_busy(server):
+    server.faults[:] = [(503, "3600")] * 9
+    assert ids(audit(f"http://{server.host}/held.mov")) == ["server-busy"]
+    assert len(server.requests) == 2
+
+
+def test_the_user_s_http_settings_are_kept(server, monkeypatch):
+    monkeypatch.setitem(fsspec.config.conf, "http", {"client_kwargs": {"headers": {"X-Lab": "7"}}})
+    assert audit(f"http://{server.host}/held.mov").verdict == "fail"
+    assert {headers["X-Lab"] for _, headers in server.requests} == {"7"}
+
+
+def test_s3_keeps_the_user_s_settings_and_waits_once(server, monkeypatch):
+    settings = {"key": "test", "secret": "test", "endpoint_url": f"http://{server.host}"}
+    settings["config_kwargs"] = {"user_agent_extra": "our-lab"}
+    monkeypatch.setitem(fsspec.config.conf, "s3", settings)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("HFPS_AUDIT_TIMEOUT", "1")
+    assert ids(audit("s3://slow/held.mov")) == ["timed-out"]
+    assert ["our-lab" in headers["User-Agent"] for _, headers in server.requests] == [True]
+    server.faults[:] = [(503, "0"), None, "reset"]
+    assert audit("s3://clips/held.mov").verdict == "fail"
+
+
+def test_gcs_waits_for_a_slow_read_and_once_for_silence(server):
+    """With a session made as gcsfs makes it, because gcsfs itself calls on other hosts."""
+    options = remote._options("gs", 0.6)
+
+    async def get(name):
+        async with aiohttp.ClientSession(**options["session_kwargs"]) as session:
+            url, timeout = f"http://{server.host}/{name}", options["requests_timeout"]
+            return await (await session.get(url, timeout=timeout)).read()
+
+    assert asyncio.run(get("trickle/a")) == b"x" * 8
+    with pytest.raises(TimeoutError) as caught:
+        asyncio.run(get("slow/a"))
+    assert not isinstance(caught.value, aiohttp.ClientError)  # which gcsfs would retry
+
+
+def test_other_kinds_over_http(server, tmp_path):
+    stream_copy(HELD, tmp_path / "a.mkv", container="matroska")
+    write_times(tmp_path / "a.csv", range(audit(HELD).frames))
+    assert audit(f"http://{server.host}/a.mkv?sig=1", times="{dir}/{stem}.csv").verdict == "pass"
 
 
 def test_decoding_over_http(cli, server):
