@@ -12,7 +12,7 @@ from fixtures.timing import clustered_holds, held_ticks
 from hfps_audit import read_clip
 from hfps_audit.audit.intervals import Kind, hold_motion_ratio, is_cleared, judge_intervals
 from hfps_audit.video.changes import ChangeMeter
-from hfps_audit.video.frames import decode_frames
+from hfps_audit.video.frames import Frames
 from tests.support import HELD, PADDED, SHARED, UNIFORM, needs_shared
 
 FRAMES = 60
@@ -63,7 +63,7 @@ def judge(images, slots=None):
 def judge_file(path):
     clip = read_clip(path)
     meter = ChangeMeter(clip.frames)
-    for number, picture in decode_frames(path, clip):
+    for number, picture in Frames(path, clip):
         meter.add(number, picture)
     ticks = np.diff(clip.ticks)
     kinds = judge_intervals(meter.result(), np.rint(ticks / np.median(ticks)))

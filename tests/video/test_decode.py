@@ -1,7 +1,9 @@
 """`--decode`: copied frames, even motion, and pictures matched to the timeline."""
 
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import av
 import cv2
@@ -13,7 +15,7 @@ from fixtures.footage import camera_track, encode, numbered_track, padded_frames
 from fixtures.movie import camera_tags, movie
 from fixtures.timing import clustered_holds, held_ticks
 from hfps_audit.video.frames import Frames
-from tests.support import COMMAND, HELD, PADDED, SHARED, ids, needs_shared
+from tests.support import COMMAND, HELD, PADDED, SHARED, ids, needs_shared, validate_report
 
 FRAMES = 120
 TEXTURE = cv2.normalize(
@@ -89,7 +91,10 @@ def test_clean_passes_padded_fails_and_resampled_does_not_pass(tmp_path, footage
     shown = padded(len(pictures))
     copies = set(np.flatnonzero(np.diff(shown) == 0) + 1)
     result = re_encoded(tmp_path / "b.mp4", pictures, shown)
-    assert (result.verdict, ids(result), result.windows[0].usable) == ("fail", ["copied-frames"], 0)
+    assert (result.verdict, ids(result)) == ("fail", ["copied-frames"])
+    listed = hfps_audit.windows(tmp_path / "b.mp4", 7, step=1, decode=True).first
+    assert len(listed) > 0
+    assert all((np.diff(shown[first : first + 7]) == 1).all() for first in listed)
     assert set(result.motion.copied_frames) <= copies
     assert len(result.motion.copied_frames) >= (0.3 if "." in footage else 0.8) * len(copies)
 
@@ -212,3 +217,70 @@ def test_decoding_clears_a_late_keyframe(tmp_path):
     (tmp_path / "a.mov").write_bytes(movie(track, tags=camera_tags()))
     assert "late-keyframe" in ids(hfps_audit.audit(tmp_path / "a.mov"))
     assert hfps_audit.audit(tmp_path / "a.mov", decode=True).verdict == "pass"
+
+
+def test_pictures_outrank_tags_and_cost_only_their_windows(cli):
+    pictures = list(rendered("pan"))
+    Path("a.mov").write_bytes(
+        movie(camera_track(pictures[:60] + pictures[61:], np.arange(119) * 10))
+    )
+    outcome = cli("a.mov", "--decode", "--window", 7)
+    assert (cli("a.mov").code, outcome.code, re.findall(r"✓ (\w+)", outcome.out)) == (
+        0,
+        1,
+        ["Parity"],
+    )
+    firsts = set(hfps_audit.windows("a.mov", 7, step=1, decode=True).first)
+    assert firsts.isdisjoint(range(54, 60))
+    assert len(firsts) >= 100
+    lefts = hfps_audit.triplets("a.mov", 2, decode=True).left
+    assert set(lefts).isdisjoint(range(56, 60))
+    assert hfps_audit.explain("a.mov").evidence[0].outcome == "cannot tell"
+    assert hfps_audit.explain("a.mov", decode=True).evidence[0].outcome == "supported"
+
+
+def test_motion_that_cannot_be_followed_takes_nothing_from_a_camera(tmp_path):
+    track = camera_track(rendered("small object", speed=14), np.arange(FRAMES) * 10)
+    (tmp_path / "a.mov").write_bytes(movie(track))
+    result = hfps_audit.audit(tmp_path / "a.mov", window=7, decode=True)
+    assert (result.verdict, result.windows[0].usable_share) == ("pass", 1)
+
+
+def test_scene_cut_and_stray_frame_are_cuts(cli):
+    pictures = list(rendered("pan"))
+    pictures[70:] = [picture[::-1].copy() for picture in pictures[70:]]
+    pictures[20] = pictures[99]
+    Path("a.mov").write_bytes(movie(camera_track(pictures, np.arange(FRAMES) * 10)))
+    report = cli("a.mov", "--decode", "--format", "json").json
+    validate_report(report)
+    (clip,) = report["clips"]
+    assert (clip["verdict"], clip["motion"]["scene_cuts"]) == ("fail", [19, 20, 69])
+    assert "a stray frame: 20" in clip["findings"][0]["message"]
+    runs = hfps_audit.clean_runs("a.mov", decode=True)
+    assert (runs.first.tolist(), runs.last.tolist()) == ([0, 21, 70], [19, 69, 119])
+
+
+@pytest.mark.parametrize("sample", [30, 49, 118])
+def test_damage_costs_the_frames_that_depend_on_it(tmp_path, sample):
+    track, path = camera_track(rendered("pan"), np.arange(FRAMES) * 10), tmp_path / "a.mov"
+    path.write_bytes(movie(track))
+    intact = {at: p.to_ndarray() for at, p in Frames(path, hfps_audit.read_clip(path))}
+    track.samples[sample] = track.samples[sample][:6] + bytes(len(track.samples[sample]) - 6)
+    path.write_bytes(movie(track))
+    found = {at: p.to_ndarray() for at, p in Frames(path, hfps_audit.read_clip(path))}
+    wrong = {at for at in intact if not np.array_equal(intact[at], found.get(at))}
+    result = hfps_audit.audit(path, decode=True)
+    assert (result.verdict, "damaged-frames" in ids(result), len(wrong) > 0) == ("fail", True, True)
+    usable = set(hfps_audit.windows(path, 1, decode=True).first)
+    assert usable.isdisjoint(wrong)
+    assert usable >= set(range(20))
+
+
+@needs_shared
+def test_zeroed_block_in_a_real_clip(tmp_path):
+    data = bytearray((SHARED / "clips" / "iphonexr-livephoto-a.mov").read_bytes())
+    data[272 * 4096 : 273 * 4096] = bytes(4096)
+    (tmp_path / "a.mov").write_bytes(data)
+    damaged = hfps_audit.audit(tmp_path / "a.mov", decode=True).motion.damaged_frames
+    assert set(range(37, 54)) <= set(damaged)
+    assert min(damaged) > 20

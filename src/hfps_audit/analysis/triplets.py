@@ -8,8 +8,10 @@ from ..model.arrays import NO_INDICES, Floats, Ints
 from .uniformity import Spacing, avoids, slot_times
 
 
-def measure_triplets(spacing: Spacing, stride: int, step: int = 1) -> tuple[Ints, Floats]:
-    """The left frame and `t_true` of each triplet that has a duration and crosses no cut."""
+def measure_triplets(
+    spacing: Spacing, stride: int, barred: Ints, step: int = 1
+) -> tuple[Ints, Floats]:
+    """The left frame and `t_true` of each triplet with a duration and no `barred` interval."""
     times = slot_times(spacing)
     count = len(times) - 2 * stride
     if count <= 0:
@@ -17,7 +19,7 @@ def measure_triplets(spacing: Spacing, stride: int, step: int = 1) -> tuple[Ints
     step = min(step, count)
     left, middle, right = (times[k * stride :][:count:step] for k in range(3))
     is_defined = right > left
-    if len(spacing.cuts):
-        is_defined &= avoids(spacing.cuts, len(times), 2 * stride)[::step]
+    if len(barred):
+        is_defined &= avoids(barred, len(times), 2 * stride)[::step]
     t_true = (middle - left)[is_defined] / (right - left)[is_defined]
     return is_defined.nonzero()[0] * step, t_true

@@ -57,6 +57,8 @@ def _frames_due(examined: Examined) -> _Line:
         return "cannot tell", f"{text}, but rounding looks the same on this clock", figures
     if spacing.missing_frames:
         return "supported" if due > present else "cannot tell", text, figures
+    if examined.motion and examined.motion.outcome in ("padded", "uneven"):
+        return "supported", f"{text}, but the pictures show lost or invented frames", figures
     if not examined.motion or examined.motion.outcome != "even":
         return (
             "cannot tell",

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..analysis.uniformity import Spacing, measure_spacing
-from ..analysis.windows import measure_windows
+import numpy as np
+
+from ..analysis.uniformity import Spacing, avoids, measure_spacing
+from ..analysis.windows import longest_odd_window, measure_windows
 from ..inputs.storage import read_clip
-from ..model.arrays import Bools, Floats
+from ..model.arrays import Bools, Floats, Ints
 from ..model.clip import Clip, Location
 from ..model.errors import ClipError, SettingError
 from ..model.findings import APPLE_ORIGINAL
@@ -54,7 +56,24 @@ class Examined:
     @property
     def objection(self) -> Finding | None:
         """Why the clip supplies no frames."""
-        return self.trust.objection or next(iter(self.bars), None)
+        distrust = self.trust.objection if self.trust.unfit is None else None
+        return distrust or next(iter(self.bars), None)
+
+    @cached_property
+    def barred(self) -> Ints:
+        """The intervals that no window, triplet or exposure may cross, whatever their length."""
+        if self.objection:
+            return np.arange(self.clip.frames - 1)
+        unfit = self.trust.unfit
+        return self.spacing.cuts if unfit is None else np.union1d(self.spacing.cuts, unfit)
+
+    @property
+    def longest_window(self) -> int:
+        spacing = self.spacing
+        if len(self.barred) > len(spacing.cuts):
+            faults = np.union1d(spacing.faults, self.barred)
+            spacing = replace(spacing, faults=faults, timing_class="non-uniform")
+        return longest_odd_window(spacing)
 
     @property
     def capture_fps(self) -> float | None:
@@ -92,10 +111,12 @@ def examine(
     if policy.decode and motion is None:
         if isinstance(source, Clip):
             raise SettingError("decode needs the file itself, not a Clip")
-        from ..video.differences import measure_changes
-        from .motion import assess_motion
+        from .pictures import inspect_pictures
 
-        motion = assess_motion(measure_changes(source, clip), spacing)
+        motion = inspect_pictures(source, clip, spacing)
+    if motion and motion.scene_cuts:
+        clip = replace(clip, cuts=np.union1d(clip.cuts, motion.scene_cuts))
+        spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts, clip.lost)
     return Examined(
         clip, policy, spacing, weigh_trust(clip, spacing, policy, motion, inherited), motion
     )
@@ -106,6 +127,11 @@ def usable_windows(examined: Examined, size: int) -> tuple[Floats, Bools]:
     deltas, usable = measure_windows(examined.spacing, size)
     if examined.objection or (size % 2 == 0 and not examined.policy.allow_even):
         usable[:] = False
+    elif examined.trust.unfit is not None and len(usable):
+        usable &= avoids(examined.barred, examined.clip.frames, size - 1)
+        usable[list(examined.motion.damaged_frames if examined.motion and size == 1 else ())] = (
+            False
+        )
     return deltas, usable
 
 

@@ -113,6 +113,8 @@ def _sentence(spacing: Spacing, holds: Holds, result: AuditResult) -> str:
         case "rounding":
             drift = " and slow clock drift" if spacing.explained_by == "drift" else ""
             caveat = "" if result.trusted else ", but software writes such a table anyway"
+            if result.motion and result.motion.outcome in ("padded", "uneven"):
+                return f"The table is even, but the pictures are not: {result.motion.reason}."
             return f"The frames are evenly spaced, apart from rounding{drift}{caveat}."
         case "cuts":
             return f"The frames are evenly spaced, apart from {counted(len(spacing.cuts), 'cut')}."

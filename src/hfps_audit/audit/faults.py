@@ -10,7 +10,7 @@ from ..model.clip import Note
 from ..model.wording import counted, percent
 
 
-def describe_faults(spacing: Spacing) -> Iterator[Note]:
+def describe_faults(spacing: Spacing, scene_cuts: tuple[int, ...]) -> Iterator[Note]:
     """Everything that keeps the clip from being uniform."""
     total = spacing.interval_count
     if held := len(spacing.held):
@@ -29,12 +29,13 @@ def describe_faults(spacing: Spacing) -> Iterator[Note]:
             if len(where):
                 place = _place(spacing, where[0])
                 yield finding_id, f"{counted(len(where), what)}, the first after {place}"
-    if len(spacing.cuts):
+    if edits := sorted({*spacing.cuts.tolist()} - {*scene_cuts}):
         yield (
             "cut",
-            f"{counted(len(spacing.cuts), 'cut')}, "
-            f"the first after {_place(spacing, spacing.cuts[0])}",
+            f"{counted(len(edits), 'cut')}, the first after {_place(spacing, edits[0])}",
         )
+    if scene_cuts:
+        yield "cut", _describe_scene_cuts(spacing, scene_cuts)
     if spacing.is_rough:  # the rest describes the stamps, not the frames
         return
     if len(spacing.odd):
@@ -68,6 +69,15 @@ def describe_context(spacing: Spacing, clean_range: tuple[int, int] | None) -> I
         yield "rounding", "rounding to whole ticks explains the residual"
     elif spacing.explained_by == "drift":
         yield "drift", "slow clock drift explains the residual: every 512 frames are uniform"
+
+
+def _describe_scene_cuts(spacing: Spacing, scene_cuts: tuple[int, ...]) -> str:
+    bounds = {-1, *scene_cuts, len(spacing.ticks) - 1}
+    strays = sorted(at + 1 for at in bounds if at + 1 in bounds)
+    strays = strays[1:] if strays[:2] == [0, 1] else strays  # frame 0 is only left alone
+    named = f"; a stray frame: {', '.join(map(str, strays[:6]))}" if strays else ""
+    place = _place(spacing, scene_cuts[0])
+    return f"{counted(len(scene_cuts), 'scene cut')}, the first after {place}{named}"
 
 
 def _place(spacing: Spacing, frame: int) -> str:

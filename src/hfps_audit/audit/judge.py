@@ -12,7 +12,6 @@ from ..analysis.spread import spread
 from ..analysis.triplets import measure_triplets
 from ..analysis.uniformity import Spacing, clean_middle, held_share_over_time
 from ..analysis.windows import (
-    longest_odd_window,
     parity_offset,
     predict,
     within_stretches,
@@ -91,9 +90,7 @@ def judge(examined: Examined, images: int | None = None) -> AuditResult:
         supplies_frames=not examined.objection,
         timing=timing,
         windows=windows,
-        longest_window=longest_odd_window(spacing)
-        if is_choosing and not examined.objection
-        else None,
+        longest_window=examined.longest_window if is_choosing and not examined.objection else None,
         triplets=tuple(triplet_stats(spacing, stride) for stride in policy.stride),
         motion=examined.motion,
         extract_command=extract_command(clip),
@@ -117,7 +114,7 @@ def window_stats(examined: Examined, size: int) -> WindowStats:
 
 
 def triplet_stats(spacing: Spacing, stride: int) -> TripletStats:
-    _, t_true = measure_triplets(spacing, stride)
+    _, t_true = measure_triplets(spacing, stride, spacing.cuts)
     return TripletStats(stride, len(t_true), spread(t_true - 0.5))
 
 
@@ -159,7 +156,9 @@ def _timing_findings(
             yield Finding("enough-usable", "note", figures)
         else:
             yield Finding("too-few-usable", "fail", figures)
-    for finding_id, message in describe_faults(examined.spacing):
+    for finding_id, message in describe_faults(
+        examined.spacing, examined.motion.scene_cuts if examined.motion else ()
+    ):
         yield Finding(finding_id, severity, message)
     for finding_id, message in describe_context(examined.spacing, timing.clean_range):
         yield Finding(finding_id, "note", message)

@@ -68,7 +68,7 @@ def clip_record(result: AuditResult) -> Record:
         "windows": [window_record(window) for window in result.windows],
         "longest_window": result.longest_window,
         "triplets": [{**vars(t), "error": t.error and vars(t.error)} for t in result.triplets],
-        "motion": result.motion and vars(result.motion),
+        "motion": result.motion and {k: v for k, v in vars(result.motion).items() if k != "kinds"},
         "extract_command": command and shell_line(command),
     }
 

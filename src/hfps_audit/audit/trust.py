@@ -6,24 +6,30 @@ clip is trusted on evidence of its camera, never for the lack of a known name.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ..analysis.clock import has_squeezed_frames, sensor_mark
 from ..analysis.uniformity import Spacing
+from ..model.arrays import Ints
 from ..model.clip import Clip
 from ..model.findings import APPLE_REWRITTEN
 from ..model.policy import Policy
 from ..model.results import Finding, Motion
+from ..model.wording import counted
 
 # Sound and video differ by up to 0.3 s in originals, and 0.75 s after a trim between keyframes.
 _SOUND_SECONDS, _TRIMMED_SOUND_SECONDS, _SOUND_DRIFT = 0.5, 1.0, 0.002
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trust:
     reason: str  # what trust rests on, or what is missing
     findings: tuple[Finding, ...] = ()
-    objection: Finding | None = None  # set where the source is not trusted
+    objection: Finding | None = None  # set where the source as a whole is not trusted
+    # With the pictures: the intervals that are unfit. The others serve despite an objection.
+    unfit: Ints | None = None
 
 
 def weigh_trust(
@@ -32,14 +38,13 @@ def weigh_trust(
     """`original` is what a comparison with the camera original gave."""
     if original and original.objection and original.objection.severity == "fail":
         return original
-    if not motion and (doubt := _numbers_in_doubt(clip, spacing)):  # decoding matches each picture
+    is_matched = motion and not motion.damaged_frames  # every picture came at its time
+    if not is_matched and (doubt := _numbers_in_doubt(clip, spacing)):
         return _refused(doubt)
     trust = original or _from_evidence(clip, spacing, policy)
-    if motion:
-        return _with_pictures(trust, motion, policy)
     if trust.objection and policy.trust_encoded:
-        return noted("trust-granted", f"trusted on request, though {trust.reason}")
-    return trust
+        trust = noted("trust-granted", f"trusted on request, though {trust.reason}")
+    return _with_pictures(trust, motion) if motion else trust
 
 
 def noted(finding_id: str, reason: str) -> Trust:
@@ -123,13 +128,24 @@ def _sound_disagrees(clip: Clip, spacing: Spacing, policy: Policy) -> str | None
     return f"the clocks disagree: {shown:.2f} s of video, {sounds[0].shown_seconds:.2f} s of sound"
 
 
-def _with_pictures(trust: Trust, motion: Motion, policy: Policy) -> Trust:
+def _with_pictures(trust: Trust, motion: Motion) -> Trust:
+    """Pictures outrank tags, but motion that is only hard to follow takes nothing away."""
+    from .pictures import spoiled_intervals
+
     reason = f"{trust.reason}; {motion.reason}"
-    if motion.outcome == "padded":
-        return _refused(Finding("copied-frames", "fail", motion.reason))
     if motion.outcome == "even":
-        return noted("trust-earned", reason)
-    finding_id = "uneven-motion" if motion.outcome == "uneven" else "motion-unknown"
-    if trust.objection and not policy.trust_encoded:
-        return _unproven(finding_id, reason)
-    return noted(finding_id, reason)
+        judged = noted("trust-earned", motion.reason if trust.objection else reason)
+    elif motion.outcome == "unknown":
+        judged = (_unproven if trust.objection else noted)("motion-unknown", reason)
+    else:
+        finding_id = "copied-frames" if motion.outcome == "padded" else "uneven-motion"
+        judged = _refused(Finding(finding_id, "fail", motion.reason))
+    if damaged := motion.damaged_frames:
+        message = f"{counted(len(damaged), 'damaged frame')}, from {damaged[0]} to {damaged[-1]}"
+        judged = replace(
+            judged, findings=(Finding("damaged-frames", "fail", message), *judged.findings)
+        )
+    if trust.objection and not motion.moving_share:  # stillness alone proves nothing
+        return judged
+    is_unfit = np.any([*spoiled_intervals(motion, not trust.objection).values()], axis=0)
+    return judged if is_unfit.all() else replace(judged, unfit=np.flatnonzero(is_unfit))

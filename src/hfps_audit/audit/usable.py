@@ -159,7 +159,7 @@ def select_runs(examined: Examined, size: int, selection: Selection) -> Runs:
 
 
 def select_triplets(examined: Examined, stride: int, step: int) -> Triplets:
-    left, t_true = measure_triplets(examined.spacing, stride, step)
+    left, t_true = measure_triplets(examined.spacing, stride, examined.barred, step)
     return Triplets(left, left + stride, left + 2 * stride, t_true)
 
 

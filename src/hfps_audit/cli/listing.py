@@ -45,6 +45,8 @@ class Supply:
                 continue
             if outcome.bars:
                 tell(f"caution, {outcome.clip.path}: {outcome.bars[0].message}")
+            if self._needs_trust and outcome.trust.objection:
+                tell(f"caution, {outcome.clip.path}: only what its pictures clear is listed")
             yield outcome
 
     def _leave_out(self, path: str | None, finding: Finding) -> None:

@@ -47,7 +47,10 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
     "trust-granted": ("Source", None),
     "trust-earned": ("Source", None),
     "copied-frames": ("Source", "Use the camera original: its table shows the lost frames."),
-    "uneven-motion": ("Source", "Use the camera original, or vouch with --trust-encoded."),
+    "uneven-motion": (
+        "Source",
+        "Use the camera original, or only the frames that `windows --decode` lists.",
+    ),
     "motion-unknown": ("Source", "Use the camera original, or vouch with --trust-encoded."),
     "frame-count-mismatch": ("Images", "Extract again into an empty folder, in passthrough mode."),
     "frame-count-matches": ("Images", None),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .clip import Origin
@@ -68,11 +68,19 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True)
 class Motion:
+    """What the pictures show. An interval has the number of the frame before it."""
+
     outcome: MotionOutcome
     reason: str
     copied_frames: tuple[int, ...]
-    moving_share: float  # of frames, whose motion could be measured
+    moving_share: float  # of intervals, whose motion was followed
     hold_motion_ratio: float | None  # motion across a two-slot interval over that beside it
+    scene_cuts: tuple[int, ...]
+    losses: tuple[int, ...]  # intervals
+    blends: tuple[int, ...]
+    damaged_frames: tuple[int, ...]
+    unknown_share: float
+    kinds: bytes = field(repr=False)  # the verdict on each interval
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,10 @@ def write_triplets(page: Page, triplets: tuple[TripletStats, ...]) -> None:
 def _write_checks(page: Page, result: AuditResult, timing: Timing, policy: Policy) -> None:
     is_uniform = timing.timing_class == "uniform"
     even = f"all {timing.intervals:,} intervals are even" if is_uniform else None
-    _write_check(page, result, "Timing", even)
+    if even and result.motion and result.motion.outcome in ("padded", "uneven"):
+        page.check("note", "Timing", "the table is even, but the pictures are not")
+    else:
+        _write_check(page, result, "Timing", even)
     page.detail(f"residual {timing.residual_ticks:,.2f} ticks, limit {timing.limit_ticks:,.2f}")
     if timing.held_intervals:
         shares = timing.held_share_over_time
@@ -124,13 +127,14 @@ def _write_windows(page: Page, result: AuditResult, policy: Policy) -> None:
 def _write_next_steps(page: Page, result: AuditResult, policy: Policy) -> None:
     path = inert_path(result.path or "")
     is_uneven = result.timing is not None and result.timing.timing_class != "uniform"
+    is_damaged = bool(result.motion and result.motion.damaged_frames)
     steps = [f for f in result.problems if check_of(f.id) != "Timing" or f.id == "rough-stamps"]
     for advice in dict.fromkeys(filter(None, (f.advice for f in steps))):
         page.wrapped(advice, "  ")
     if not result.supplies_frames or (result.longest_window or 3) < 3:
         return
     flags = _flags(policy)
-    if is_uneven:
+    if is_uneven or is_damaged or not result.trusted:
         size = next((window.size for window in result.windows if window.usable), None)
         size = size or (min(7, result.longest_window or 7))
         if size > 1:
@@ -139,7 +143,11 @@ def _write_next_steps(page: Page, result: AuditResult, policy: Policy) -> None:
             page.command("hfps-audit", "windows", path, "--window", str(size), *flags, *parity)
         page.line("  See how the trouble falls:")
         page.command("hfps-audit", "explain", path, *flags)
-    if result.extract_command and result.frames:
+    if is_damaged:
+        page.wrapped(
+            "Extractors may skip damaged frames, so make pairs with `hfps-audit synth`.", "  "
+        )
+    elif result.extract_command and result.frames:
         page.line(f"  Extract frames only this way, and expect {counted(result.frames, 'file')}:")
         page.command("mkdir", "-p", os.path.dirname(result.extract_command[-1]))
         page.command(*result.extract_command)

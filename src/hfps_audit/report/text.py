@@ -76,6 +76,10 @@ def _reason(result: AuditResult) -> str:
     held = f"{percent(result.timing.held_fraction)} held"
     reasons = dict.fromkeys(held if f.id == "held-intervals" else f.id for f in result.problems)
     parts = list(reasons) or [rate_text(result)]
-    if result.supplies_frames and result.timing.timing_class != "uniform" and result.windows:
+    if (
+        result.supplies_frames
+        and (result.timing.timing_class != "uniform" or not result.trusted)
+        and result.windows
+    ):
         parts.append(f"{percent(min(w.usable_share for w in result.windows))} usable")
     return ", ".join(parts)
