@@ -15,12 +15,12 @@ import cv2
 import numpy as np
 
 from .colour import Image
-from .matching import Motion, positions, sample
+from .matching import Motion, lengths, positions, sample
 
 _NOISE_CODES = 3  # of a difference over 5×5 cells
 _MOST_FLICKER_CODES = 1.3  # the light swinging by 3%
 _MOST_UNEXPLAINED_CODES = 3
-_MOST_SHARE_OF_MOVING = 0.24
+_MOST_SHARE_OF_MOVING = 0.25
 _VISIBLE_PATCH_CODES = 4
 _HALFWAY_SHARE = 0.4  # the soft rim of a well-followed object differs halfway too, and harmlessly
 
@@ -33,8 +33,8 @@ class Doubt:
     worst_patch_codes: float  # the same over the worst 11×11 cells
     moving_codes: float  # what the background's motion alone would leave different
     flicker_codes: float  # the change of brightness, as the median of 8×8 regions
-    pan_cells: complex  # the background's step in the middle of the picture
-    is_panning: bool  # most of the picture changes, so that step is no guess
+    pan_cells: complex | None  # the middle's step, if most of the picture moves as one
+    is_changing: bool  # much of the picture changes; a plain one could have moved any way
 
 
 def is_sound(doubts: Sequence[Doubt], slots: Sequence[float]) -> bool:
@@ -79,13 +79,16 @@ def measure_doubt(
     errors = _energy(np.maximum(*lost)), _energy(np.abs(cv2.blur(halfway_difference, (5, 5))))
     lost_patch, halfway_patch = (math.sqrt(cv2.blur(e, (11, 11)).max()) for e in errors)
     regions = cv2.resize(halfway_difference, (8, 8), interpolation=cv2.INTER_AREA)
+    forward = motions[0]
+    is_one_motion = np.mean(lengths(forward.steps - forward.background) < 1) > 0.75
+    pan = complex(*forward.background[len(first) // 2, first.shape[1] // 2])
     return Doubt(
         unexplained_codes=math.sqrt(max(error.mean() for error in errors)),
         worst_patch_codes=max(lost_patch, _HALFWAY_SHARE * halfway_patch),
         moving_codes=math.sqrt(_energy(np.maximum(*moving)).mean()),
         flicker_codes=float(np.median(np.abs(regions))),
-        pan_cells=complex(*motions[0].background[len(first) // 2, first.shape[1] // 2]),
-        is_panning=bool(np.mean(cv2.absdiff(*grays) > _NOISE_CODES) > 0.25),
+        pan_cells=pan if is_one_motion else None,
+        is_changing=bool(np.mean(cv2.absdiff(*grays) > _NOISE_CODES) > 0.25),
     )
 
 
@@ -94,7 +97,9 @@ def _has_slipped(one: Doubt, one_slots: float, other: Doubt, other_slots: float)
 
     Only the speed shows it, by a change as large as the speed itself.
     """
-    if abs(one_slots - other_slots) < 0.5 or not (one.is_panning or other.is_panning):
+    if one.pan_cells is None or other.pan_cells is None:
+        return False
+    if abs(one_slots - other_slots) < 0.5 or not (one.is_changing or other.is_changing):
         return False
     before, after = one.pan_cells / one_slots, other.pan_cells / other_slots
     return abs(after - before) > 1 + 0.75 * max(abs(before), abs(after))
