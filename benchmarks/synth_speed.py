@@ -1,79 +1,173 @@
-"""Times `synth` and `--decode` on 1080p H.264, beside the usual OpenCV script.
+"""Times `synth`, `--decode`, `verify` and `score` beside their peers. It needs ffmpeg on the PATH.
 
-python -m benchmarks.synth_speed
+python -m benchmarks.synth_speed [--only peers|inputs|continuous|proof] [--inputs DIR] [--clip FILE]
 """
 
+import argparse
+import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import cv2
-import numpy as np
-from skimage import data
-
-from fixtures.footage import camera_track
-from fixtures.movie import movie
-from fixtures.timing import uniform_ticks
-
+from .picture_inputs import clip, short_clips, ten_bit_hevc
 from .stopwatch import AUDIT, print_row, race
-
-FRAMES = 252
 
 # In float32, which is the faster way to write it.
 _USUAL_SCRIPT = """
-import os, sys, cv2, numpy as np
-clip, out, size = sys.argv[1], sys.argv[2], int(sys.argv[3])
-os.makedirs(out)
-capture, frames, number = cv2.VideoCapture(clip), [], 0
-while (frame := capture.read()[1]) is not None:
-    frames.append(frame)
-    if len(frames) == size:
-        light = np.mean([(f.astype(np.float32) / 255) ** 2.2 for f in frames], axis=0)
-        blur = (255 * light ** (1 / 2.2)).round().astype(np.uint8)
-        images = {"blur": blur, "left": frames[0], "sharp": frames[size // 2], "right": frames[-1]}
-        for name, image in images.items():
-            cv2.imwrite(f"{out}/{number}_{name}.png", image)
-        frames, number = [], number + 1
+import sys, cv2, numpy as np
+out, size, number = sys.argv[1], int(sys.argv[2]), 0
+for clip in sys.argv[3:]:
+    capture, frames = cv2.VideoCapture(clip), []
+    while (frame := capture.read()[1]) is not None:
+        frames.append(frame)
+        if len(frames) == size:
+            light = np.mean([(f.astype(np.float32) / 255) ** 2.2 for f in frames], axis=0)
+            blur = (255 * light ** (1 / 2.2)).round().astype(np.uint8)
+            for at, image in enumerate([blur, frames[0], frames[size // 2], frames[-1]]):
+                cv2.imwrite(f"{out}/{number}_{at}.png", image)
+            frames, number = [], number + 1
 """
+_USUAL_SCORES = """
+import os, sys, cv2
+from skimage.metrics import peak_signal_noise_ratio, structural_similarity
+for name in os.listdir(sys.argv[1]):
+    label, guess = (cv2.imread(f"{folder}/{name}") for folder in sys.argv[1:])
+    peak_signal_noise_ratio(label, guess)
+    structural_similarity(label, guess, gaussian_weights=True, channel_axis=-1)
+"""
+_FFMPEG = ["ffmpeg", "-v", "error", "-nostdin", "-i"]
+_EVERY = ["-fps_mode", "passthrough"]
 
 
-def pictures():
-    """A pan over a photograph, with sensor noise."""
-    scene = cv2.resize(data.coffee(), (2700, 1080), interpolation=cv2.INTER_CUBIC)
-    noise = np.random.default_rng(0).integers(0, 6, (1080, 1920 + 64, 3), np.uint8)
-    for number in range(FRAMES):
-        yield cv2.add(scene[:, 3 * number :][:, :1920], noise[:, 37 * number % 64 :][:, :1920])
+class Bench:
+    def __init__(self, folder, main_clip):
+        self.folder, self.out = folder, folder / "out"
+        self.clip = main_clip or clip(folder, "hd", 252)
+
+    def synth(self, source, *flags):
+        return [*AUDIT, "synth", source, "--out", self.out, "--trust-encoded", *flags]
+
+    def usual(self, size, *clips):
+        return [sys.executable, "-c", _USUAL_SCRIPT, self.out, size, *clips]
+
+    def row(self, name, ours, rounds=1, **peers):
+        """Each peer's seconds, with its time over ours."""
+        costs = race({"ours": ours, **peers}, rounds, self.clear)
+        cost = costs.pop("ours")
+        beside = (f"{k} {c.ms / 1000:.1f} ({c.ms / cost.ms:.2f}×)" for k, c in costs.items())
+        print_row(name, f"{cost.ms / 1000:.1f}", f"{cost.megabytes:.0f}", "; ".join(beside))
+
+    def clear(self):
+        shutil.rmtree(self.out, ignore_errors=True)
+        self.out.mkdir()
+
+    def png_megabytes(self, command):
+        self.clear()
+        subprocess.run([str(word) for word in command], check=True, capture_output=True)
+        sizes = [path.stat().st_size for path in self.out.rglob("*.png")]
+        return sum(sizes) / len(sizes) / 1e6
+
+
+def bare_decode(source):
+    return [*_FFMPEG, source, "-an", *_EVERY, "-f", "null", "-"]
+
+
+def peers(bench):
+    graph = (
+        "format=rgb24,split[a][b];[a]tmix=7,select='eq(mod(n,7),6)'[blur];"
+        "[b]select='not(mod(mod(n,7),3))'[sharp]"
+    )
+    tmix = [*_FFMPEG, bench.clip, "-filter_complex", graph]
+    for kind in ("blur", "sharp"):
+        tmix += ["-map", f"[{kind}]", *_EVERY, "-compression_level", 1, bench.out / f"{kind}%d.png"]
+    ours, usual = bench.synth(bench.clip, "--window", 7), bench.usual(7, bench.clip)
+    decode = bare_decode(bench.clip)
+    bench.row("N = 7", ours, 3, usual=usual, tmix=tmix, decode=decode)
+    call = "import hfps_audit as h, sys; h.synth(*sys.argv[1:], window=7, trust_encoded=True)"
+    bench.row("N = 7, from Python", [sys.executable, "-c", call, bench.clip, bench.out], 3)
+    ours_31, usual_31 = bench.synth(bench.clip, "--window", 31), bench.usual(31, bench.clip)
+    bench.row("N = 31", ours_31, 3, usual=usual_31, decode=decode)
+    bench.row("audit with `--decode`", [*AUDIT, bench.clip, "--decode"], 5, decode=decode)
+    sizes = (f"{bench.png_megabytes(command):.2f}" for command in (ours, usual, tmix))
+    print("MB a PNG: ours {}, usual {}, tmix {}".format(*sizes))
+
+
+def inputs(bench):
+    short = short_clips(bench.folder)
+    for name, source in (
+        ("10-bit HLG HEVC, N = 7", ten_bit_hevc(bench.folder, bench.clip)),
+        ("4K, 63 frames, N = 7", clip(bench.folder, "uhd", 63, (3840, 2160))),
+    ):
+        ours = bench.synth(source, "--window", 7)
+        bench.row(name, ours, usual=bench.usual(7, source), decode=bare_decode(source))
+    usual = bench.usual(7, *sorted(short.iterdir()))
+    bench.row("200 clips of 21 frames, 360p", bench.synth(short, "--window", 7), usual=usual)
+    long = clip(bench.folder, "long", 2400, (1280, 720))
+    every = bench.synth(long, "--window", 249, "--step", 1)
+    bench.row("2,400 frames, 720p, N = 249, `--step 1`", every, decode=bare_decode(long))
+    bench.row(
+        "the same, audit with `--decode`", [*AUDIT, long, "--decode"], decode=bare_decode(long)
+    )
+    bench.row(
+        "VAR-MIORe's seven sizes", bench.synth(bench.clip, "--window", "1,5,13,29,61,125,249")
+    )
+    bench.row("`--target-blur 30 --flow`", bench.synth(bench.clip, "--target-blur", 30, "--flow"))
+    bench.row("`--stride 8`", bench.synth(bench.clip, "--stride", 8))
+
+
+def continuous(bench):
+    """The pan moves up to 3 pixels a frame, so both make three moments an interval."""
+    source = clip(bench.folder, "brief", 36, start=110)
+    graph = "minterpolate=fps=720,format=rgb24,tmix=21,select='eq(mod(n,21),20)'"
+    peer = [*_FFMPEG, source, "-vf", graph, *_EVERY, "-compression_level", 1, bench.out / "%d.png"]
+    bench.row(
+        "`--continuous`, 36 frames, N = 7",
+        bench.synth(source, "--window", 7, "--continuous"),
+        minterpolate=peer,
+    )
+    bench.row("the same, N = 31", bench.synth(source, "--window", 31, "--continuous"))
+
+
+def proof(bench):
+    pairs = bench.folder / "pairs"
+    subprocess.run(
+        [*AUDIT, "synth", bench.clip, "--out", pairs, "--window", "7", "--trust-encoded"],
+        capture_output=True,
+    )
+    blur, sharp = pairs / "train" / "blur", pairs / "train" / "sharp"
+    usual = [sys.executable, "-c", _USUAL_SCORES, sharp, blur]
+    bench.row("`score`", [*AUDIT, "score", pairs, blur], skimage=usual)
+    bench.row("`verify`", [*AUDIT, "verify", pairs])
+    bench.row("`export`", [*AUDIT, "export", pairs, "--layout", "gopro", "--out", bench.out])
+    names = sorted(os.listdir(blur))
+    for count in (1000, 10_000):
+        tree = bench.folder / f"tree{count}"
+        for number in range(0 if tree.exists() else count):
+            for source in (blur, sharp):
+                target = tree / f"{number // len(names)}" / source.name / f"{number}.png"
+                target.parent.mkdir(parents=True, exist_ok=True)
+                os.link(source / names[number % len(names)], target)
+        bench.row(f"`verify` on {count:,} foreign pairs", [*AUDIT, "verify", tree])
 
 
 def main():
+    parts = {part.__name__: part for part in (peers, inputs, continuous, proof)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts)
+    parser.add_argument("--inputs", type=Path, help="keep the clips here between runs")
+    parser.add_argument("--clip", type=Path, help="in place of the rendered 1080p clip")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        clip, out = Path(scratch, "clip.mov"), Path(scratch, "out")
-        clip.write_bytes(
-            movie(camera_track(pictures(), uniform_ticks(FRAMES), encoding={"crf": 12}))
-        )
-
-        def clear():
-            shutil.rmtree(out, ignore_errors=True)
-
-        synth = [*AUDIT, "synth", clip, "--out", out]
-        print_row("Work", "Seconds", "MB", "Usual script, seconds", "MB", "Ratio")
-        for size, rounds in ((7, 5), (31, 3)):
-            usual = [sys.executable, "-c", _USUAL_SCRIPT, clip, out, size]
-            ours, theirs = race(
-                {"ours": [*synth, "--window", size], "usual": usual}, rounds, clear
-            ).values()
-            figures = (f"{c.ms / 1000:.1f} | {c.megabytes:.0f}" for c in (ours, theirs))
-            print_row(f"N = {size}", *figures, f"{theirs.ms / ours.ms:.1f}×")
-        for name, command in {
-            "N = 249": [*synth, "--window", 249],
-            "N = 249, `--step 1`": [*synth, "--window", 249, "--step", 1],
-            "VAR-MIORe's seven sizes": [*synth, "--window", "1,5,13,29,61,125,249"],
-            "`--target-blur 30 --flow`": [*synth, "--target-blur", 30, "--flow"],
-            "audit with `--decode`": [*AUDIT, clip, "--decode"],
-        }.items():
-            ours = race({"ours": command}, 1, clear)["ours"]
-            print_row(name, f"{ours.ms / 1000:.1f}", f"{ours.megabytes:.0f}", "", "", "")
+        folder = arguments.inputs or Path(scratch)
+        folder.mkdir(exist_ok=True)
+        bench = Bench(folder, arguments.clip)
+        print_row("Work", "Seconds", "MB", "Peers, seconds")
+        print_row(*["---"] * 4)
+        for name, part in parts.items():
+            if arguments.only in (None, name):
+                part(bench)
 
 
 if __name__ == "__main__":

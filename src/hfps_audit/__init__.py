@@ -10,11 +10,17 @@ _MODULES = {
     "audit.explanation": "Explanation explain",
     "audit.judge": "audit",
     "audit.usable": "Runs Timestamps Triplets Windows clean_runs timestamps triplets windows",
+    "dataset.export": "export",
+    "dataset.reader": "Dataset Sample open_dataset",
+    "dataset.records": "Pair",
+    "dataset.score": "score",
+    "dataset.verify": "verify",
     "dataset.synth": "synth",
     "inputs.storage": "read_clip",
     "model.clip": "Clip",
-    "model.errors": "ClipError Error MalformedError MissingExtraError NotAMovieError OutputError "
-    "SettingError TooLargeError TruncatedError UnreadableError UnsupportedError UntrustedError",
+    "model.errors": "ClipError DatasetError Error MalformedError MissingExtraError "
+    "NotAMovieError OutputError SettingError TooLargeError TruncatedError UnreadableError "
+    "UnsupportedError UntrustedError",
     "model.results": "AuditResult Finding Timing TripletStats WindowStats",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
@@ -34,10 +40,18 @@ if TYPE_CHECKING:
     from .audit.usable import timestamps as timestamps
     from .audit.usable import triplets as triplets
     from .audit.usable import windows as windows
+    from .dataset.export import export as export
+    from .dataset.reader import Dataset as Dataset
+    from .dataset.reader import Sample as Sample
+    from .dataset.reader import open_dataset as open_dataset
+    from .dataset.records import Pair as Pair
+    from .dataset.score import score as score
     from .dataset.synth import synth as synth
+    from .dataset.verify import verify as verify
     from .inputs.storage import read_clip as read_clip
     from .model.clip import Clip as Clip
     from .model.errors import ClipError as ClipError
+    from .model.errors import DatasetError as DatasetError
     from .model.errors import Error as Error
     from .model.errors import MalformedError as MalformedError
     from .model.errors import MissingExtraError as MissingExtraError

@@ -72,6 +72,38 @@ def write_output(path: str | None, content: str | bytes) -> None:
         file.write(utf8(content) if isinstance(content, str) else content)
 
 
+@contextmanager
+def whole_folder(path: str) -> Iterator[str]:
+    """A folder to fill, which takes the name `path` once it is complete."""
+    import shutil
+
+    target = os.path.realpath(path)
+    draft = _partial_beside(target)
+    try:
+        if os.path.exists(target) and (os.path.isfile(target) or os.listdir(target)):
+            raise SettingError(f"{path} is not empty; it is left as it is, so choose another --out")
+        os.makedirs(draft)
+        yield draft
+        with suppress(FileNotFoundError):
+            os.rmdir(target)
+        os.rename(draft, target)
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def link_or_copy(source: str, target: str) -> None:
+    """A second name for the same bytes, or a copy where the storage has no hard links."""
+    with suppress(FileNotFoundError):
+        os.unlink(target)
+    try:
+        os.link(source, target)
+    except OSError:
+        with open(source, "rb") as file:
+            write_output(target, file.read())
+
+
 def make_folder(path: str) -> None:
     try:
         os.makedirs(path, exist_ok=True)
@@ -89,11 +121,13 @@ def utf8(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def _partial_beside(target: str) -> str:
+    return os.path.join(os.path.dirname(target), PARTIAL_PATTERN.replace("*", os.urandom(6).hex()))
+
+
 @contextmanager
 def _replacing(target: str) -> Iterator[BinaryIO]:
-    partial = os.path.join(
-        os.path.dirname(target), PARTIAL_PATTERN.replace("*", os.urandom(6).hex())
-    )
+    partial = _partial_beside(target)
     try:
         with open(partial, "xb") as file:
             with suppress(FileNotFoundError):

@@ -26,7 +26,11 @@ def cores() -> int:
 
 
 def map_in_order(
-    work: Callable[[T], R], items: Iterable[T], workers: int, in_processes: bool = False
+    work: Callable[[T], R],
+    items: Iterable[T],
+    workers: int,
+    in_processes: bool = False,
+    ahead: int = 0,
 ) -> Generator[R, None, None]:
     """Few items are taken ahead of the caller, so that memory does not grow with their number."""
     if workers < 2:
@@ -44,7 +48,7 @@ def map_in_order(
     try:
         for item in items:
             pending.append(executor.submit(work, item))
-            if len(pending) > 2 * workers:
+            if len(pending) > (ahead or 2 * workers):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -5,9 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ..model.safe_text import printable
+
+if TYPE_CHECKING:
+    from ..report.terminal import Page
 
 T = TypeVar("T")
 EXIT_CODES = {"pass": 0, "unverified": 1, "fail": 1, "error": 3}
@@ -17,6 +20,22 @@ def tell(message: str) -> None:
     """A diagnostic, on standard error."""
     with suppress(OSError):
         print(printable(message), file=sys.stderr)
+
+
+def show(content: str | Callable[[Page], object]) -> None:
+    """Text, or a page that `content` writes, on standard output. A reader may leave early."""
+    from ..output import ClosedPipeError, write_output
+
+    rendered: str | bytes
+    if isinstance(content, str):
+        rendered = content
+    else:
+        from ..report.terminal import Page
+
+        content(page := Page())
+        rendered = page.render()
+    with suppress(ClosedPipeError):
+        write_output(None, rendered)
 
 
 @contextmanager

@@ -6,7 +6,19 @@ import os
 
 import click
 
-from . import atoms, check, explain, options, synth, timestamps, triplets, windows
+from . import (
+    atoms,
+    check,
+    explain,
+    export,
+    options,
+    score,
+    synth,
+    timestamps,
+    triplets,
+    verify,
+    windows,
+)
 
 
 class _AuditByDefault(click.Group):
@@ -51,7 +63,19 @@ def _refuse_ambiguity(words: list[str]) -> None:
 
 group = _AuditByDefault(
     commands=[
-        each.command for each in (check, windows, triplets, timestamps, explain, atoms, synth)
+        each.command
+        for each in (
+            check,
+            windows,
+            triplets,
+            timestamps,
+            explain,
+            atoms,
+            synth,
+            export,
+            verify,
+            score,
+        )
     ],
     help=check.command.help,
     epilog=check.command.epilog,

@@ -73,7 +73,7 @@ trust = _combined(
         help="Refuse a clip that is over 1% off this rate.",
     ),
     _switch("trust-encoded", "Vouch for clips that show no evidence of a camera."),
-    _switch("decode", "Check the pictures for copied frames (video extra)."),
+    _switch("decode", "Check the pictures, interval by interval (video extra)."),
 )
 
 
@@ -119,7 +119,7 @@ rows = _combined(
         help="The number of the first frame (0).",
     ),
 )
-reports = _combined(
+report = _combined(
     click.option(
         "--report",
         "reports",
@@ -127,6 +127,12 @@ reports = _combined(
         multiple=True,
         help="Also write FILE: .json, .csv, .xml (JUnit), .md or .html. Repeatable.",
     ),
+)
+threads = _combined(
+    click.option("--jobs", type=click.IntRange(1), metavar="N", help="Use N threads (all cores).")
+)
+reports = _combined(
+    report,
     click.option("--plots", metavar="DIR", help="Write the figures to DIR (plot extra)."),
     click.option(
         "--jobs",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +12,8 @@ from ..audit.judge import audit_source
 from ..audit.record import render_json
 from ..audit.summary import Survey, summarise
 from ..model.errors import SettingError, require_extra
-from ..output import ClosedPipeError, make_folder, write_output
-from .console import tell, with_progress
+from ..output import make_folder, write_output
+from .console import show, tell, with_progress
 from .job import prepare
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ def audit_and_report(
     frames_dir: str | None = None,
     explaining: bool = False,
 ) -> tuple[Survey, list[Explanation]]:
-    styles = {path: _report_style(path) for path in reports}
+    styles = {path: report_style(path) for path in reports}
     has_figures = plots is not None or "html" in styles.values()
     if has_figures:
         require_extra("plot", "drawing figures", "matplotlib", "jinja2")
@@ -79,31 +78,23 @@ def print_run(
     run: Survey, style: str, quiet: bool = False, explained: list[Explanation] | None = None
 ) -> None:
     """A reader that leaves early changes nothing: the exit code still gives the verdict."""
-    content: str | bytes
-    if style == "text":
-        from ..report.terminal import Page
-
-        page = Page()
-        if explained:
-            from ..report.explain_text import write_explanations
-
-            write_explanations(page, run, explained)
-        else:
-            from ..report.text import write_run
-
-            write_run(page, run, quiet)
-        content = page.render()
-    else:
-        content = _render(run, style, explained)
+    if style != "text":
         if not run.results:
             from ..report.phrases import tally_text
 
             tell(f"hfps-audit: {tally_text(run)}")
-    with suppress(ClosedPipeError):
-        write_output(None, content)
+        show(_render(run, style, explained))
+    elif explained:
+        from ..report.explain_text import write_explanations
+
+        show(lambda page: write_explanations(page, run, explained))
+    else:
+        from ..report.text import write_run
+
+        show(lambda page: write_run(page, run, quiet))
 
 
-def _report_style(path: str) -> str:
+def report_style(path: str) -> str:
     style = os.path.splitext(path)[1].lower().lstrip(".")
     if style not in _REPORT_STYLES:
         raise SettingError(f"--report {path}: the name must end in .{', .'.join(_REPORT_STYLES)}")

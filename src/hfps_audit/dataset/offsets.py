@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import math
-import os
 import random
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
 from ..model.errors import SettingError, UnreadableError
 from ..model.results import Finding, Verdict, worst
+from ..parallel import cores, map_in_order
 from ..video.image_files import read_image
 from ..video.offset import Kind, measure_pair
 from .offset_faults import PASS_RISK, SMALLEST_FAULT, Sampled, summarise
 from .offset_findings import judge
-from .pairing import Pair, some_of
+from .pairing import ImagePair, some_of
 
 DEFAULT_SAMPLE = 200
 _SUSPECTS, _PAIRS_AROUND_A_SUSPECT = 4, 12
@@ -63,7 +61,7 @@ class _Unusable:
 
 
 def check_offsets(
-    pairs: Sequence[Pair],
+    pairs: Sequence[ImagePair],
     *,
     sample: int = DEFAULT_SAMPLE,
     seed: int = 0,
@@ -83,12 +81,10 @@ def check_offsets(
     def measure(indices: list[int]) -> list[Sampled]:
         total = len(results) + len(indices)
         progress(len(results), total)
-        with ThreadPoolExecutor(jobs or _cores()) as pool:
-            for at, result in zip(
-                indices, pool.map(partial(_measure, pairs), indices), strict=True
-            ):
-                results[at] = result
-                progress(len(results), total)
+        measured = map_in_order(partial(_measure, pairs), indices, jobs or cores())
+        for at, result in zip(indices, measured, strict=True):
+            results[at] = result
+            progress(len(results), total)
         return [result for at in indices if isinstance(result := results[at], Sampled)]
 
     first = measure(_spread(pairs, sample, random.Random(seed)))
@@ -118,11 +114,7 @@ def check_offsets(
     )
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def _spread(pairs: Sequence[Pair], sample: int, chance: random.Random) -> list[int]:
+def _spread(pairs: Sequence[ImagePair], sample: int, chance: random.Random) -> list[int]:
     """One pair from each of `sample` equal stretches. Sequences that this misses then take up to
     half of the places from those that have several.
     """
@@ -141,7 +133,7 @@ def _spread(pairs: Sequence[Pair], sample: int, chance: random.Random) -> list[i
     return sorted(set(chosen).difference(chance.sample(spare, count)).union(added))
 
 
-def _near_suspects(pairs: Sequence[Pair], sampled: list[Sampled], gap: int) -> set[int]:
+def _near_suspects(pairs: Sequence[ImagePair], sampled: list[Sampled], gap: int) -> set[int]:
     """A faulty sequence may have only one pair in the sample, and one pair proves nothing."""
     reach = max(gap, _PAIRS_AROUND_A_SUSPECT)
     near: set[int] = set()
@@ -166,7 +158,7 @@ def _suspicion(pair: Sampled) -> float:
     return pair.offset.share - max(SMALLEST_FAULT, 3 * pair.offset.error)
 
 
-def _measure(pairs: Sequence[Pair], at: int) -> Sampled | _Unusable:
+def _measure(pairs: Sequence[ImagePair], at: int) -> Sampled | _Unusable:
     pair = pairs[at]
     neighbours = (
         pairs[n].sharp if 0 <= n < len(pairs) and pairs[n].sequence == pair.sequence else None
@@ -201,7 +193,9 @@ def _unusable_findings(results: dict[int, Sampled | _Unusable]) -> list[Finding]
     return findings
 
 
-def _sample_findings(pairs: Sequence[Pair], sampled: Collection[int], seed: int) -> list[Finding]:
+def _sample_findings(
+    pairs: Sequence[ImagePair], sampled: Collection[int], seed: int
+) -> list[Finding]:
     if len(sampled) == len(pairs):
         return []
     message = f"{len(sampled):,} of {len(pairs):,} pairs were sampled, with seed {seed}"

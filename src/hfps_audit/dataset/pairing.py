@@ -24,7 +24,7 @@ _NAMED_IN_A_MESSAGE = 5
 
 
 @dataclass(frozen=True)
-class Pair:
+class ImagePair:
     name: str  # the blurred file, from the folder that was searched
     blur: str
     sharp: str
@@ -33,7 +33,7 @@ class Pair:
 
 @dataclass(frozen=True)
 class Pairing:
-    pairs: tuple[Pair, ...]
+    pairs: tuple[ImagePair, ...]
     unpaired: tuple[str, ...]  # the path of every image that has no partner
     findings: tuple[Finding, ...]
 
@@ -57,9 +57,9 @@ class _Folder:
 
 @dataclass
 class _Found:
-    pairs: list[Pair] = field(default_factory=list)
+    pairs: list[ImagePair] = field(default_factory=list)
     unpaired: list[str] = field(default_factory=list)
-    by_order: list[Pair] = field(default_factory=list)
+    by_order: list[ImagePair] = field(default_factory=list)
     ambiguous: list[str] = field(default_factory=list)
     one_sided: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
@@ -162,7 +162,7 @@ def _match(blur: _Folder, sharp: _Folder, name: str, found: _Found) -> None:
     names, labels = list(partners), list(partners.values())
     columns = names, blur.paths(names), sharp.paths(labels), _sequences(names)
     pairs = [
-        Pair(name + file, blur_path, sharp_path, (name + sequence).removesuffix("/"))
+        ImagePair(name + file, blur_path, sharp_path, (name + sequence).removesuffix("/"))
         for file, blur_path, sharp_path, sequence in zip(*columns, strict=True)
     ]
     found.pairs += pairs

@@ -1,79 +1,105 @@
-"""What a dataset will hold: its recipe, each clip's split, and each clip's windows."""
+"""Which pairs a clip will give, before any picture is made."""
 
 from __future__ import annotations
 
-import hashlib
-import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from ..analysis.windows import longest_odd_window
+import numpy as np
+
+from ..analysis.exposures import centred_exposures, unseen_shares
+from ..analysis.uniformity import slot_times
 from ..audit.examine import Examined
-from ..audit.usable import Selection, Windows, select_windows
-from ..model.errors import SettingError
-from ..model.policy import number, whole_number
-from ..output import utf8
+from ..audit.usable import list_timestamps, select_triplets, select_windows
+from ..model.arrays import Floats
+from .recipe import Recipe
+
+_SHORTEST_WINDOW, _LONGEST_WINDOW = 3, 31  # for --target-blur, as in MIORe
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """Which usable windows `synth` takes, and what it makes of them."""
+class Shot(NamedTuple):
+    """One pair to be. `first`, `label` and `last` are its left, sharp and right frames."""
 
-    selection: Selection
-    target_blur: float | None = None
-    gamma: float | None = None
-    flow: bool = False
-    split: Mapping[str, float] = field(default_factory=dict)
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        vars(self)["seed"] = whole_number("seed", self.seed, least=0, most=2**63)
-        if self.target_blur is not None:
-            number("target-blur", self.target_blur)
-        if self.gamma is not None:
-            number("gamma", self.gamma, least=1, most=4)
-        for name, share in self.split.items():
-            if not re.fullmatch(r"\w[\w-]*", name):
-                raise SettingError(f"a split's name is letters, digits, - and _, not {name!r}")
-            number(f"the share of split {name}", share, most=1)
-        if sum(self.split.values()) > 1 + 1e-9:
-            raise SettingError("the shares of the splits add up to more than 1")
+    first: int
+    label: int
+    last: int
+    size: int  # the window, or a triplet's stride
+    reach: range  # every frame that it draws on
+    delta: float | None = None
+    interpolated_share: float | None = None
 
 
-def plan_windows(
-    examined: Examined, location: str, recipe: Recipe, begun_sizes: Iterable[int]
-) -> list[Windows]:
-    sizes = examined.policy.window or tuple(set(begun_sizes))
-    if recipe.target_blur and not sizes:
-        from ..video.flow import SHORTEST_WINDOW, adaptive_window
+@dataclass(frozen=True, eq=False)
+class Plan:
+    shots: list[Shot]  # by size, then in order
+    slots: Floats  # each frame's time
+    seconds: Floats
 
-        size = adaptive_window(location, examined.clip, examined.spacing, recipe.target_blur)
-        sizes = (max(SHORTEST_WINDOW, min(size, longest_odd_window(examined.spacing))),)
-    return [select_windows(examined, size, recipe.selection) for size in sizes]
+    def exposure_slots(self, shot: Shot) -> Floats:
+        """When a continuous exposure opens and closes."""
+        centre = self.slots.item(shot.label)
+        return np.array([centre - shot.size / 2, centre + shot.size / 2])
 
 
-def assign_splits(
-    fingerprints: Mapping[str, str],
-    shares: Mapping[str, float],
-    seed: int,
-    earlier: Mapping[str, str],
-) -> dict[str, str]:
-    """A split for each path; `train` gets what the shares leave.
-
-    Copies of one recording stay together, and `earlier`, by fingerprint, stays as it is.
-    """
-    order = sorted(set(fingerprints.values()), key=lambda mark: digest(f"{seed} {mark}"))
-    wanted = [
-        name for name, share in shares.items() for _ in range(max(1, round(share * len(order))))
+def plan_clip(examined: Examined, location: str, recipe: Recipe) -> Plan:
+    slots = slot_times(examined.spacing)
+    sizes = recipe.policy.window
+    if recipe.target_blur:
+        sizes = (_size_for_blur(examined, location, recipe.target_blur, recipe.continuous),)
+    shots = [
+        shot for stride in recipe.policy.stride for shot in _triplets(examined, stride, recipe)
     ]
-    rest = wanted[-1] if wanted else ""
-    if wanted and sum(shares.values()) < 1 - 1e-9:
-        wanted, rest = wanted[: len(order) - 1], "train"  # never an empty training set
-    places = (Counter(wanted) - Counter(earlier.values())).elements()
-    by_mark = {mark: earlier[mark] if mark in earlier else next(places, rest) for mark in order}
-    return {path: by_mark[mark] for path, mark in fingerprints.items()}
+    for size in sizes:
+        if recipe.continuous:
+            shots += _exposures(examined, size, recipe, slots)
+        else:
+            table = select_windows(examined, size, recipe.selection)
+            shots += [
+                Shot(
+                    first,
+                    first + size // 2,
+                    first + size - 1,
+                    size,
+                    range(first, first + size),
+                    d,
+                    0.0,
+                )
+                for first, d in zip(table.first.tolist(), table.delta.tolist(), strict=True)
+            ]
+    return Plan(shots, slots, list_timestamps(examined).seconds)
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(utf8(text)).hexdigest()
+def _size_for_blur(examined: Examined, location: str, target_px: float, is_continuous: bool) -> int:
+    """A continuous exposure is N slots long, and a mean of N frames one fewer."""
+    from ..video.flow import typical_step_px
+
+    steps = target_px / max(typical_step_px(location, examined.clip, examined.spacing), 1e-3)
+    if is_continuous:
+        return min(max(round(steps), 1), _LONGEST_WINDOW, examined.clip.frames - 2)
+    # Ties go to the shorter window: MIORe averages 3 frames at 10 px a frame.
+    size = min(2 * int(steps / 2 + 0.4) + 1, _LONGEST_WINDOW, examined.longest_window)
+    return max(size, _SHORTEST_WINDOW)
+
+
+def _triplets(examined: Examined, stride: int, recipe: Recipe) -> list[Shot]:
+    """Without a step they share no frame, like windows."""
+    start, step = recipe.selection.start, recipe.selection.step
+    shots, free = [], start
+    for left in select_triplets(examined, stride, 1).left.tolist():
+        if left >= free and (left - start) % (step or 1) == 0:
+            reach = range(left, left + 2 * stride + 1)
+            shots.append(Shot(left, left + stride, reach[-1], stride, reach))
+            free = free if step else reach.stop
+    return shots
+
+
+def _exposures(examined: Examined, size: int, recipe: Recipe, slots: Floats) -> list[Shot]:
+    selection = recipe.selection
+    found = centred_exposures(slots, examined.barred, size, selection.start, selection.step)
+    shares = unseen_shares(slots, found.label, size)
+    return [
+        Shot(first, label, last, size, range(low, high + 1), 0.0, share)
+        for low, first, label, last, high, share in zip(
+            *(np.asarray(column).tolist() for column in (*found, shares)), strict=True
+        )
+    ]

@@ -1,181 +1,258 @@
-"""Averages the windows of one clip into blur/sharp pairs, in memory that does not grow."""
+"""Makes one clip's pairs in the folder's work area, in one decoding pass. Clips are independent."""
 
 from __future__ import annotations
 
+import hashlib
+import math
 import os
-from collections import defaultdict, deque
-from collections.abc import Callable, Generator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
+from operator import call
+from typing import Any
 
-import cv2
+import numpy as np
 
-from ..model.clip import Clip
+from ..analysis.changes import Changes
+from ..audit.examine import Examined
+from ..audit.pictures import assess, spoiled_intervals
 from ..model.errors import OutputError
-from ..output import write_output
-from ..video.colour import Developer, Image, make_developer
+from ..output import link_or_copy, write_output
+from ..parallel import map_in_order
+from ..video.changes import ChangeMeter
+from ..video.colour import Framing, Image, framing_of, to_gray
 from ..video.flow import flo_bytes, flow_lengths, optical_flow
 from ..video.frames import Frames
-from .plan import Recipe
+from ..video.light import Transfer, transfer_of
+from ..video.png import encode_png
+from ..video.quality import blend, psnr_db
+from .blur import Numbered, Step, average_frames, expose_continuously
+from .plan import Plan, Shot, plan_clip
+from .recipe import Recipe
+from .records import Pair
+from .store import WORK, Entry, Made, journal_entry, journal_pair
+from .sums import Shelf
 
-_FEWEST_LANES = 4
-_WRITERS = min(os.cpu_count() or 1, 4)
-
-
-class Window(NamedTuple):
-    first: int
-    last: int
-
-    @property
-    def size(self) -> int:
-        return self.last - self.first + 1
-
-    @property
-    def label(self) -> int:
-        return self.first + self.size // 2
-
-    def files(self, with_flow: bool) -> dict[str, str]:
-        """Relative to the clip's folder. Windows that share a sharp frame share its file."""
-        name = f"{self.label:06d}_n{self.size}"
-        return {
-            "blur": f"blur/{name}.png",
-            "sharp": _frame_file(self.label),
-            "left": _frame_file(self.first),
-            "right": _frame_file(self.last),
-        } | ({"flow": f"flow/{name}.flo"} if with_flow else {})
+_STILLS = ("left", "sharp", "right")
+_UNSURE_FLOW = "unsure flow"
 
 
-class Pair(NamedTuple):
-    """A window whose files are all written. Errors are mean squares on a scale of 0 to 1."""
+@dataclass(frozen=True, eq=False)
+class Task:
+    """All that a worker needs, on this machine or another that shares the storage."""
 
-    first: int
-    last: int
-    blur_error: float
-    blend_error: float  # of the mean of left and right
-    flow_px: float | None
-    transfer: str
-
-
-@dataclass
-class _Exposure:
-    window: Window
-    left: Image
-    light_sum: Image
-    sharp: Image
+    location: str
+    examined: Examined
+    recipe: Recipe
+    out: str
+    entry: Entry
+    finished: Mapping[str, Pair]  # by name, with their files intact
+    workers: int = 1
 
 
-def make_pairs(
-    location: str, clip: Clip, windows: list[Window], folder: str, recipe: Recipe
-) -> Generator[Pair, None, None]:
-    """Decoding and summing happen here, while other threads finish and write the images."""
-    written: set[int] = set()
-    pending: deque[Future[Pair | None]] = deque()
-    with ThreadPoolExecutor(_WRITERS) as writers:
-        for lanes in plan_passes(windows):
-            with closing(_expose(location, clip, lanes, folder, recipe, written)) as jobs:
-                for job in jobs:
-                    pending.append(writers.submit(job))
-                    # Results are taken in order, so a pair is reported after its sharp frames.
-                    while pending and (len(pending) > _WRITERS + 1 or pending[0].done()):
-                        if pair := pending.popleft().result():
-                            yield pair
-        yield from filter(None, (future.result() for future in pending))
-
-
-def plan_passes(windows: list[Window]) -> list[list[Window]]:
-    """Split windows into decoding passes, each with only a few open at any frame.
-
-    Disjoint windows of any number of sizes take one pass. Overlapping ones take more.
-    """
-    lanes_in_pass = max(_FEWEST_LANES, len({window.size for window in windows}))
-    lane_ends: list[int] = []
-    passes: defaultdict[int, list[Window]] = defaultdict(list)
-    for window in sorted(windows):
-        lane = next((at for at, end in enumerate(lane_ends) if end < window.first), len(lane_ends))
-        lane_ends[lane : lane + 1] = [window.last]
-        passes[lane // lanes_in_pass].append(window)
-    return list(passes.values())
-
-
-def _expose(
-    location: str,
-    clip: Clip,
-    windows: list[Window],
-    folder: str,
-    recipe: Recipe,
-    written: set[int],
-) -> Generator[Callable[[], Pair | None], None, None]:
-    """One pass over the clip, which yields the writing that there is to do."""
-    starting: defaultdict[int, list[Window]] = defaultdict(list)
-    for window in windows:
-        starting[window.first].append(window)
-    exposures: list[_Exposure] = []
-    developer = light = None
-    with closing(Frames(location, clip)) as pictures:
-        for number, picture in pictures:
-            opening = starting.pop(number, [])
-            if not exposures and not opening:
-                continue
-            developer = developer or make_developer(picture, recipe.gamma)
-            image = developer.bgr(picture)
-            light = developer.light(image, light)
-            for exposure in exposures:
-                exposure.light_sum += light
-            exposures += [_Exposure(window, image, light.copy(), image) for window in opening]
-
-            is_sharp = any(number in (*e.window, e.window.label) for e in exposures)
-            if is_sharp and number not in written:
-                written.add(number)
-                yield partial(
-                    _write_png, developer, image, os.path.join(folder, _frame_file(number))
+def render_clip(task: Task, on_frame: Callable[[], object] = lambda: None) -> Made:
+    plan = plan_clip(task.examined, task.location, task.recipe)
+    pairs = {shot: _planned_pair(task, plan, shot) for shot in plan.shots}
+    made = {shot: task.finished[p.name] for shot, p in pairs.items() if p.name in task.finished}
+    kept: list[Pair] = []
+    left_out: Counter[str] = Counter()
+    if pairs:
+        missing = {shot: pair for shot, pair in pairs.items() if shot not in made}
+        with closing(Frames(task.location, task.examined.clip)) as frames:
+            changes = _render(task, plan, frames, missing, made, on_frame)
+            spoiled = spoiled_intervals(
+                assess(changes, task.examined.spacing, frames.damaged()), True
+            )
+        steps_px = np.append(0, np.nan_to_num(changes.step_px).cumsum())
+        for shot in plan.shots:
+            if fault := _fault(shot, spoiled) or (shot not in made and _UNSURE_FLOW):
+                left_out[fault] += 1
+            else:
+                kept.append(
+                    replace(made[shot], motion_px=round(_motion_px(task, plan, shot, steps_px), 2))
                 )
-            for exposure in exposures:
-                if number == exposure.window.label:
-                    exposure.sharp = image
-                if number == exposure.window.last:
-                    yield partial(_finish, developer, exposure, image, folder, recipe)
-            exposures = [exposure for exposure in exposures if number < exposure.window.last]
-            if not exposures and not starting:
-                return
+    entry = replace(task.entry, pairs=len(kept), left_out=dict(sorted(left_out.items())))
+    journal_entry(task.out, entry, kept)
+    return Made(entry, kept)
+
+
+def _fault(shot: Shot, spoiled: Mapping[str, Image]) -> str | None:
+    """Of the intervals in its reach. A lone frame has none, so both beside it must be spoiled."""
+    first, last = shot.reach[0], shot.reach[-1]
+    for name, is_spoiled in spoiled.items():
+        if (
+            is_spoiled[first:last].any()
+            if last > first
+            else is_spoiled[max(first - 1, 0) : first + 1].all()
+        ):
+            return name
+    return None
+
+
+def _motion_px(task: Task, plan: Plan, shot: Shot, steps_px: Image) -> float:
+    """The length of the path that the moving part takes, over the blur or from left to right."""
+    if not task.recipe.continuous:
+        return float(steps_px[shot.last] - steps_px[shot.first])
+    reach = slice(shot.reach.start, shot.reach.stop)
+    ends = plan.exposure_slots(shot)
+    return float(np.ptp(np.interp(ends, plan.slots[reach], steps_px[reach])))
+
+
+def _planned_pair(task: Task, plan: Plan, shot: Shot) -> Pair:
+    has_blur = shot.delta is not None
+    name = f"{task.entry.name}_{shot.label:06d}_{'n' if has_blur else 'k'}{shot.size}"
+    frames = [shot.first, shot.label, shot.last]
+    start, middle, end = plan.slots[frames].tolist()
+    left_seconds, label_seconds, right_seconds = plan.seconds[frames].tolist()
+    return Pair(
+        path=task.entry.path,
+        first=shot.first,
+        label=shot.label,
+        last=shot.last,
+        label_seconds=label_seconds,
+        span_seconds=right_seconds - left_seconds,
+        delta=shot.delta,
+        usable=True,
+        blur=f"{WORK}/blur/{name}.png" if has_blur else None,
+        sharp=f"{WORK}/sharp/{name}.png",
+        left=f"{WORK}/left/{name}.png",
+        right=f"{WORK}/right/{name}.png",
+        t_true=round((middle - start) / (end - start), 9) if end > start else 0.5,
+        flow_px=None,
+        flow=f"{WORK}/flow/{name}.flo" if task.recipe.flow else None,
+        split=WORK,
+        transfer="",
+        clip_id=task.entry.id,
+        window=shot.size if has_blur else None,
+        stride=None if has_blur else shot.size,
+        interpolated_share=shot.interpolated_share,
+        left_seconds=left_seconds,
+        right_seconds=right_seconds,
+    )
+
+
+def _render(
+    task: Task,
+    plan: Plan,
+    frames: Frames,
+    missing: dict[Shot, Pair],
+    made: dict[Shot, Pair],
+    on_frame: Callable[[], object],
+) -> Changes:
+    """Decoding, measuring and summing happen here, while other threads finish and write images."""
+    recipe, shots = task.recipe, list(missing)
+    meter = ChangeMeter(task.examined.clip.frames)
+    pictures = iter(frames)
+    opening = next(pictures)
+    framing = framing_of(opening[1], frames.notes.crop)
+    # Triplets average nothing, so no curve can be wrong for them.
+    transfer = transfer_of(opening[1], 1 if recipe.policy.stride else recipe.gamma)
+    is_wanted = np.zeros(task.examined.clip.frames, bool)
+    for shot in shots:
+        reach = [shot.first, shot.label, shot.last] if recipe.policy.stride else shot.reach
+        is_wanted[reach] = True
+
+    def images() -> Iterator[Numbered]:
+        for number, picture in chain([opening], pictures):
+            meter.add(number, picture)
+            on_frame()
+            if is_wanted[number]:
+                yield number, framing.rgb(picture)
+
+    checksums: dict[int, str] = {}
+    try:
+        with closing(Shelf(os.path.join(task.out, WORK))) as shelf:
+            shelf.uses.update(number for shot in shots for number in shot[:3])
+            steps = (
+                expose_continuously(images(), plan, shots, transfer, shelf, task.workers)
+                if recipe.continuous
+                else average_frames(images(), plan, shots, transfer, shelf)
+            )
+            jobs = _jobs(task, steps, missing, framing, transfer, shelf)
+            # Results come in order, so a pair is recorded after its sharp frames.
+            with closing(map_in_order(call, jobs, task.workers)) as results:
+                for key, value in results:
+                    if isinstance(key, int):
+                        checksums[key] = value
+                        continue
+                    stills = zip(_STILLS, key[:3], strict=True)
+                    made[key] = replace(value, **{f"{k}_sha256": checksums[n] for k, n in stills})
+                    journal_pair(task.out, made[key])
+    except OSError as error:
+        raise OutputError(f"cannot write in {task.out}: {error.strerror}") from error
+    return meter.result()
+
+
+def _jobs(
+    task: Task,
+    steps: Iterator[Step],
+    missing: dict[Shot, Pair],
+    framing: Framing,
+    transfer: Transfer,
+    shelf: Shelf,
+) -> Iterator[Callable[[], tuple[int | Shot, Any]]]:
+    files: defaultdict[int, list[str]] = defaultdict(list)
+    triplets: defaultdict[int, list[Shot]] = defaultdict(list)
+    for shot, pair in missing.items():
+        for kind, number in zip(_STILLS, shot[:3], strict=True):
+            files[number].append(os.path.join(task.out, pair.files[kind]))
+        if not pair.blur:
+            triplets[shot.last].append(shot)
+    seen = set()
+    for number, image, sums in steps:
+        seen.add(number)
+        if number in files:
+            yield partial(_write_still, number, framing, image, files.pop(number))
+        for shot, light_sum in (*sums, *((shot, None) for shot in triplets.pop(number, ()))):
+            pair = missing[shot]
+            if seen.issuperset(shot[:3]):
+                stills = [shelf.take(frame) for frame in shot[:3]]
+                if light_sum is not None or not pair.blur:
+                    yield partial(_finish, task, shot, pair, stills, light_sum, framing, transfer)
+
+
+def _write_still(number: int, framing: Framing, image: Image, paths: list[str]) -> tuple[int, str]:
+    """A frame is encoded once, however many pairs show it."""
+    checksum = _write(paths[0], encode_png(framing.upright(image)))
+    for path in paths[1:]:
+        link_or_copy(paths[0], path)
+    return number, checksum
 
 
 def _finish(
-    developer: Developer, exposure: _Exposure, right: Image, folder: str, recipe: Recipe
-) -> Pair:
-    window, left, sharp = exposure.window, exposure.left, exposure.sharp
-    paths = {k: os.path.join(folder, v) for k, v in window.files(recipe.flow).items()}
-    blur = developer.mean_image(exposure.light_sum, window.size) if window.size > 1 else sharp
-    del exposure.light_sum
-    _write_png(developer, blur, paths["blur"])
-
-    flow_px = None
-    if recipe.flow or recipe.target_blur:
-        flow = optical_flow(*(_upright_gray(developer, image) for image in (left, right)))
-        flow_px = float(flow_lengths(flow).mean())
-        if recipe.flow:
-            write_output(paths["flow"], flo_bytes(flow))
-    blend = cv2.addWeighted(left, 0.5, right, 0.5, 0)
-    blur_error, blend_error = (
-        cv2.norm(image, sharp, cv2.NORM_L2SQR) / sharp.size / developer.peak**2
-        for image in (blur, blend)
-    )
-    return Pair(*window, blur_error, blend_error, flow_px, developer.transfer)
-
-
-def _upright_gray(developer: Developer, image: Image) -> Image:
-    gray = cv2.convertScaleAbs(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), alpha=255 / developer.peak)
-    return developer.upright(gray)
+    task: Task,
+    shot: Shot,
+    pair: Pair,
+    stills: list[Image],
+    light_sum: Image | None,
+    framing: Framing,
+    transfer: Transfer,
+) -> tuple[Shot, Pair]:
+    left, sharp, right = stills
+    pair = replace(pair, blend_psnr_db=_psnr(blend(left, right), sharp))
+    if pair.blur and light_sum is not None:
+        blur = sharp if len(shot.reach) == 1 else transfer.mean_image(light_sum, shot.size)
+        checksum = _write(os.path.join(task.out, pair.blur), encode_png(framing.upright(blur)))
+        pair = replace(
+            pair, transfer=transfer.name, blur_psnr_db=_psnr(blur, sharp), blur_sha256=checksum
+        )
+    if task.recipe.flow or task.recipe.target_blur:
+        flow = optical_flow(*(framing.upright(to_gray(image)) for image in (left, right)))
+        pair = replace(pair, flow_px=float(flow_lengths(flow).mean()))
+        if pair.flow:
+            checksum = _write(os.path.join(task.out, pair.flow), flo_bytes(flow))
+            pair = replace(pair, flow_sha256=checksum)
+    return shot, pair
 
 
-def _write_png(developer: Developer, image: Image, path: str) -> None:
-    is_encoded, png = cv2.imencode(".png", developer.upright(image))
-    if not is_encoded:
-        raise OutputError(f"cannot encode {path}")
-    write_output(path, png.tobytes())
+def _write(path: str, content: bytes) -> str:
+    write_output(path, content)
+    return hashlib.sha256(content).hexdigest()
 
 
-def _frame_file(number: int) -> str:
-    return f"sharp/{number:06d}.png"
+def _psnr(image: Image, label: Image) -> float | None:
+    decibels = psnr_db(image, label)
+    return decibels if math.isfinite(decibels) else None

@@ -1,180 +1,231 @@
-"""The folder that `synth` fills: its settings, its record of finished pairs, and its manifest."""
+"""The folder that `synth` fills: its lock, what is finished in it, and the delivery of new pairs.
+
+Pairs are made in a hidden work area, and move into a split only once their whole clip is checked.
+Every step can be repeated, so a run that is killed at any moment can be resumed.
+"""
 
 from __future__ import annotations
 
-import csv
-import hashlib
-import io
 import json
 import os
-import re
+import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..audit.usable import Windows
-from ..model.clip import Clip
-from ..model.errors import OutputError, SettingError
-from ..model.policy import Policy
-from ..model.safe_text import file_stem, inert_path
+from ..model.errors import DatasetError, OutputError, SettingError
 from ..output import PARTIAL_PATTERN, make_folder, write_output
-from .plan import Recipe, digest
-from .render import Pair, Window
+from .records import (
+    FORMAT,
+    KINDS,
+    MANIFEST,
+    METADATA,
+    SETTINGS,
+    Pair,
+    checksum_of,
+    manifest_text,
+    read_manifest,
+    read_settings,
+)
 
-FORMAT_VERSION = 1
-_SETTINGS, _JOURNAL = "settings.json", "pairs.jsonl"
-_UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError)
+WORK, LOCK = ".work", ".lock"
+LITTER = (LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
+_METADATA_COLUMNS = ("clip_id", "label", "window", "stride", "t_true", "motion_px")
 
 
-class Row(NamedTuple):
+@dataclass(frozen=True)
+class Entry:
+    """What a dataset remembers of a clip, so that the footage need not be at hand."""
+
+    name: str  # it opens the name of each of its pairs
+    id: str  # a digest of its bytes and times
     path: str
-    first: int
-    label: int
-    last: int
-    label_seconds: float
-    span_seconds: float
-    delta: float
-    usable: str
-    blur: str
-    sharp: str
-    left: str
-    right: str
-    t_true: float
-    flow_px: float | None
-    flow: str | None
-    split: str
-    transfer: str
+    table: str  # a digest of its times and frame sizes
+    size_runs: str  # a sample of its runs of frame sizes, which a copy would share
+    verdict: str
+    pairs: int | None = None  # None until it has been rendered
+    left_out: Mapping[str, int] = field(default_factory=dict)  # pairs, by their fault
+    split: str | None = None
 
 
-def fingerprint(clip: Clip) -> str:
-    """Tells one recording from another without reading its media: times, sizes, then headers."""
-    assert clip.media
-    assert clip.media.frame_bytes is not None
-    sizes = clip.media.frame_bytes.astype("<i8").tobytes()
-    times = clip.ticks.astype("<i8").tobytes()
-    return hashlib.sha256(times + sizes + clip.media.picture_header).hexdigest()[:16]
+class Made(NamedTuple):
+    entry: Entry
+    pairs: list[Pair]
 
 
-def earlier_splits(out: str) -> dict[str, str]:
-    """The split of each fingerprint in the folder. `claim` deals with one that cannot be read."""
-    with suppress(*_UNREADABLE):
-        clips = json.loads(Path(out, _SETTINGS).read_bytes())["clips"].values()
-        # A split names a folder, so nothing but a plain name is taken from the file.
-        return {c["fingerprint"]: m[1] for c in clips if (m := re.match(r"([\w-]+)/", c["folder"]))}
-    return {}
+@dataclass(frozen=True)
+class Contents:
+    delivered: dict[str, Entry]  # by name
+    rendered: dict[str, Entry]  # those and the clips that wait in the work area
+    pairs: Mapping[str, dict[str, Pair]]  # by the clip's name, then the pair's
 
 
-def clip_folder(path: str, split: str) -> str:
-    """The digest keeps clips with one name apart."""
-    name = f"{file_stem(path).lstrip('-')}_{digest(path)[:8]}"
-    return f"{split}/{name}" if split else name
+@contextmanager
+def claimed(out: str, settings: dict[str, Any]) -> Iterator[Contents]:
+    """Make `out` ours. It must be new, empty, or begun with these settings, and not in use."""
+    from filelock import FileLock, Timeout
 
-
-def claim(
-    out: str, policy: Policy, recipe: Recipe, marks: dict[str, str], splits: dict[str, str]
-) -> None:
-    """Make `out` ours. It must be new, empty, or begun with these settings and these clips."""
-    settings = {n: getattr(policy, n) for n in ("window", "allow_even", "capture_fps", "track")}
-    settings |= vars(recipe.selection) | vars(recipe)
-    del settings["include_unusable"], settings["selection"]
-    clips = {p: {"fingerprint": m, "folder": clip_folder(p, splits[p])} for p, m in marks.items()}
-    record = json.loads(
-        json.dumps({"format": FORMAT_VERSION, "settings": settings, "clips": clips})
-    )
+    check(out, settings)  # before even a lock is put into a stranger's folder
     make_folder(out)
-    path = Path(out, _SETTINGS)
-    if path.exists():
-        problem = _difference(path, record)
-    else:
-        is_used = any(
-            not entry.match(PARTIAL_PATTERN) and entry.name != ".DS_Store"
-            for entry in Path(out).iterdir()
-        )
-        problem = "holds other files" if is_used else None
-    if problem:
-        raise SettingError(f"{out} {problem}; it is left as it is, so choose another --out")
-    for leftover in Path(out).rglob(PARTIAL_PATTERN):
-        leftover.unlink()
-    write_output(str(path), json.dumps(record, indent=1) + "\n")
-
-
-def finished_pairs(folder: str, with_flow: bool) -> dict[Window, Pair]:
-    """The pairs that the journal lists and whose files are all there."""
-    pairs = {}
-    with suppress(FileNotFoundError), open(os.path.join(folder, _JOURNAL), "rb") as journal:
-        for line in journal:
-            with suppress(ValueError, TypeError):  # a line that an interruption tore
-                pair = Pair(**json.loads(line))
-                window = Window(pair.first, pair.last)
-                if all(
-                    os.path.exists(os.path.join(folder, f))
-                    for f in window.files(with_flow).values()
-                ):
-                    pairs[window] = pair
-    return pairs
-
-
-def record_pair(folder: str, pair: Pair) -> None:
-    path = os.path.join(folder, _JOURNAL)
+    lock = FileLock(os.path.join(out, LOCK), blocking=False)
     try:
-        with open(path, "a", encoding="ascii") as journal:
-            journal.write(f"\n{json.dumps(pair._asdict())}")  # the newline closes a torn line
+        with lock:
+            try:
+                yield _open(out, settings)
+            finally:
+                with suppress(OSError):
+                    os.unlink(lock.lock_file)
+    except Timeout:
+        raise SettingError(f"another run is writing to {out}; wait for it to end") from None
     except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror}") from error
+        raise OutputError(f"cannot write in {out}: {error.strerror}") from error
 
 
-def manifest_rows(
-    clip: Clip, table: Windows, pairs: Mapping[Window, Pair], folder: str, split: str, flow: bool
-) -> Iterator[Row]:
-    for first, label, last, seconds, span_seconds, delta, _ in zip(
-        *(column.tolist() for column in vars(table).values()), strict=True
-    ):
-        pair, (start, middle, end) = pairs[Window(first, last)], clip.ticks[[first, label, last]]
-        files = {k: f"{folder}/{file}" for k, file in Window(first, last).files(flow).items()}
-        yield Row(
-            *(
-                inert_path(clip.path or ""),
-                first,
-                label,
-                last,
-                seconds,
-                span_seconds,
-                delta,
-                "true",
-            ),
-            *(files["blur"], files["sharp"], files["left"], files["right"]),
-            t_true=(middle - start) / (end - start) if end > start else 0.5,
-            flow_px=pair.flow_px,
-            flow=files.get("flow"),
-            split=split,
-            transfer=pair.transfer,
-        )
+def is_intact(out: str, pair: Pair, split: str | None) -> bool:
+    """Contents count, not names. A file may be in the work area or, already, in its split."""
+    for kind, file in pair.files.items():
+        places = (Path(out, _moved(file, folder)) for folder in (WORK, split or WORK))
+        found = next((place for place in places if place.exists()), None)
+        if found is None or checksum_of(found) != pair.checksum(kind):
+            return False
+    return True
 
 
-def write_manifest(out: str, rows: Iterable[Row]) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(Row._fields)
-    for row in rows:
-        writer.writerow(
-            f"{cell:.{6 if name == 'flow_px' else 9}f}" if isinstance(cell, float) else cell
-            for name, cell in row._asdict().items()
-        )
-    write_output(os.path.join(out, "manifest.csv"), text.getvalue())
+def journal_pair(out: str, pair: Pair) -> None:
+    with open(Path(out, WORK, f"{pair.clip_name}.jsonl"), "a", encoding="ascii") as journal:
+        journal.write(f"\n{json.dumps(vars(pair))}")  # the newline closes a torn line
 
 
-def _difference(path: Path, record: dict[str, Any]) -> str | None:
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] != FORMAT_VERSION:
-            return "was made by another release"
-        for name, value in record["settings"].items():
-            if (earlier := stored["settings"][name]) != value:
-                return f"was made with {name.replace('_', '-')} {earlier}, not {value}"
-        for clip, entry in stored["clips"].items():
-            if record["clips"].get(clip) != entry:
-                return f"was made from {clip}, which is now missing or changed"
-    except _UNREADABLE:
-        return f"holds a {_SETTINGS} that synth did not write"
-    return None
+def journal_entry(out: str, entry: Entry, pairs: list[Pair]) -> None:
+    """Replaces the clip's journal with the pairs that passed the checks."""
+    lines = [{"entry": asdict(entry)}, *map(vars, pairs)]
+    write_output(str(Path(out, WORK, f"{entry.name}.jsonl")), "\n".join(map(json.dumps, lines)))
+
+
+def deliver(
+    out: str,
+    settings: dict[str, Any],
+    entries: Iterable[Entry],
+    pairs: Iterable[Pair],
+    texts: Mapping[str, str],
+) -> list[Pair]:
+    """Move `pairs` into their splits, and write the manifest last. Pairs that the earlier manifest
+    lists and `pairs` does not are deleted."""
+    placed = [replace(p, **{k: _moved(f, p.split) for k, f in p.files.items()}) for p in pairs]  # type: ignore[arg-type]
+    earlier = _listed(out)
+    _write_settings(out, settings, entries)
+    files = {file for pair in placed for file in pair.files.values()}
+    for folder in {os.path.dirname(file) for file in files}:
+        make_folder(os.path.join(out, folder))
+    for file in files:
+        with suppress(FileNotFoundError):
+            os.replace(Path(out, _moved(file, WORK)), Path(out, file))
+    for file in {file for pair in earlier for file in pair.files.values()} - files:
+        Path(out, file).unlink(missing_ok=True)
+    for split in {pair.split for pair in (*earlier, *placed)}:
+        _write_metadata(Path(out, split), [pair for pair in placed if pair.split == split])
+    for name, text in {**texts, MANIFEST: manifest_text(placed)}.items():
+        write_output(os.path.join(out, name), text)
+    shutil.rmtree(Path(out, WORK))
+    return placed
+
+
+def check(out: str, settings: dict[str, Any]) -> dict[str, Entry] | None:
+    """The folder's clips, or None where it holds nothing to keep."""
+    problem = None
+    if os.path.isfile(out):
+        problem = "is a file"
+    elif not os.path.exists(os.path.join(out, SETTINGS)):
+        names = [path for path in Path(out).glob("*") if not path.match(PARTIAL_PATTERN)]
+        problem = "holds other files" if any(p.name not in LITTER for p in names) else None
+        if not problem:
+            return None
+    else:
+        try:
+            stored = read_settings(out)
+            if stored["format"] == FORMAT:
+                entries = {name: Entry(name, **rest) for name, rest in stored["clips"].items()}
+                changed = [n for n, value in settings.items() if stored["settings"][n] != value]
+                if not changed:
+                    return entries
+                if not any(e.pairs for e in entries.values()) and not _journals(out):
+                    return None
+                name = changed[0]
+                earlier, now = (json.dumps(each[name]) for each in (stored["settings"], settings))
+                problem = f"was made with {name.replace('_', '-')} {earlier}, not {now}"
+            else:
+                problem = "is a dataset of format 1, whose colours differ from those of new pairs"
+        except (DatasetError, KeyError, TypeError):
+            problem = f"holds a {SETTINGS} that this release of synth did not write"
+    raise SettingError(f"{out} {problem}; it is left as it is, so choose another --out")
+
+
+def _open(out: str, settings: dict[str, Any]) -> Contents:
+    delivered = check(out, settings)
+    if delivered is None:
+        delivered = {}
+        _write_settings(out, settings, ())
+    for leftover in (*Path(out).glob(PARTIAL_PATTERN), *Path(out).glob(f"*/{PARTIAL_PATTERN}")):
+        leftover.unlink()
+    for kind in KINDS:
+        make_folder(os.path.join(out, WORK, kind))
+    rendered = dict(delivered)
+    pairs: defaultdict[str, dict[str, Pair]] = defaultdict(dict)
+    for pair in _listed(out):
+        pairs[pair.clip_name][pair.name] = pair
+    for journal in _journals(out):
+        for line in journal.read_bytes().splitlines():
+            with suppress(ValueError, TypeError):  # a line that an interruption tore
+                record = json.loads(line)
+                if "entry" in record:
+                    rendered[journal.stem], pairs[journal.stem] = Entry(**record["entry"]), {}
+                else:
+                    pair = Pair(**record)
+                    pairs[pair.clip_name][pair.name] = pair
+    return Contents(delivered, rendered, pairs)
+
+
+def _listed(out: str) -> list[Pair]:
+    return read_manifest(out) if os.path.exists(os.path.join(out, MANIFEST)) else []
+
+
+def _journals(out: str) -> list[Path]:
+    return list(Path(out, WORK).glob("*.jsonl"))
+
+
+def _moved(file: str, folder: str) -> str:
+    return f"{folder}/{file.partition('/')[2]}"
+
+
+def _write_settings(out: str, settings: dict[str, Any], entries: Iterable[Entry]) -> None:
+    clips = {e.name: {k: v for k, v in asdict(e).items() if k != "name"} for e in entries}
+    record = {"format": FORMAT, "settings": settings, "clips": clips}
+    write_output(os.path.join(out, SETTINGS), json.dumps(record, indent=1) + "\n")
+
+
+def _write_metadata(split: Path, pairs: list[Pair]) -> None:
+    if not pairs:
+        (split / METADATA).unlink(missing_ok=True)
+        for folder in (*(split / kind for kind in KINDS), split):
+            with suppress(OSError):
+                folder.rmdir()
+        return
+    write_output(str(split / METADATA), metadata_text(pairs))
+
+
+def metadata_text(pairs: list[Pair]) -> str:
+    """For Hugging Face's `imagefolder`, which loads each `*_file_name` as an image."""
+    lines = []
+    for pair in pairs:
+        row: dict[str, object] = {
+            "flow" if kind == "flow" else f"{kind}_file_name": file.partition("/")[2]
+            for kind, file in pair.files.items()
+        }
+        for name in _METADATA_COLUMNS:
+            if (value := getattr(pair, name)) is not None:
+                row["label_frame" if name == "label" else name] = value
+        lines.append(json.dumps(row) + "\n")
+    return "".join(lines)

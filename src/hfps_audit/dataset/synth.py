@@ -1,57 +1,32 @@
-"""Builds a blur/sharp dataset from usable windows only (Ciubotariu et al., MIORe, section 4.3)."""
+"""Builds a dataset (Ciubotariu et al., MIORe, section 4.3): survey, render, split, deliver."""
 
 from __future__ import annotations
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from math import log10
 from typing import TYPE_CHECKING, Unpack
 
-from ..audit.batch import map_clips
-from ..audit.examine import Examined, examine
-from ..audit.judge import error_result, judge
-from ..audit.record import render_json
-from ..audit.summary import summarise
+from ..audit.judge import error_result
 from ..audit.usable import Selection
-from ..inputs.discovery import Input, Paths, discover, require_distinct_paths
-from ..model.errors import ClipError, SettingError, require_extra
-from ..model.policy import (
-    Policy,
-    SourceSettings,
-    make_policy,
-    require_odd_windows,
-)
-from ..model.results import AuditResult
-from ..output import make_folder, write_output
-from .plan import Recipe, assign_splits, plan_windows
+from ..inputs.discovery import Input, Paths, discover
+from ..model.errors import ClipError, require_extra
+from ..model.policy import SourceSettings, make_policy, whole_number
+from ..model.results import Finding
+from ..model.wording import counted
+from . import papers, store
+from .identity import portable_paths
+from .recipe import Recipe
+from .records import AUDIT, README, Pair
+from .split import split_clips
+from .store import Entry, Made
+from .summary import Summary, cautions, size_summaries
+from .survey import Surveyed, absent_entries, named_by_patterns, survey, under_earlier_names
+from .tasks import Running, render_all
 
 if TYPE_CHECKING:
-    from .render import Pair
-    from .store import Row
-
-Progress = Callable[[int, int], None]  # a clip's pairs done, and their total
-
-
-@dataclass(frozen=True)
-class SizeSummary:
-    """Mean PSNR against the label, over the pairs that differ from it at all."""
-
-    size: int
-    pairs: int
-    blur_psnr_db: float | None
-    blend_psnr_db: float | None  # of the mean of left and right
-
-
-@dataclass(frozen=True)
-class Dataset:
-    folder: str
-    sizes: tuple[SizeSummary, ...]
-    left_out: tuple[AuditResult, ...]  # unreadable, undecodable or not trusted
-    warnings: tuple[str, ...]
+    from concurrent.futures import Executor
 
 
 def synth(
@@ -59,117 +34,89 @@ def synth(
     out: str | os.PathLike[str],
     *,
     window: int | Iterable[int] = (),
+    stride: int | Iterable[int] = (),
     target_blur: float | None = None,
+    continuous: bool = False,
     gamma: float | None = None,
     flow: bool = False,
-    split: Mapping[str, float] | None = None,
+    split: Mapping[str, float | str] | None = None,
     seed: int = 0,
     step: int | None = None,
     start: int = 0,
     max_delta: float | None = None,
     allow_even: bool = False,
     exclude: str | Sequence[str] = (),
+    prune: bool = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
     **settings: Unpack[SourceSettings],
-) -> Dataset:
-    """Write pairs to the folder `out`, or carry on with those that are there."""
-    given = {"window": window, "allow_even": allow_even, "exclude": exclude}
-    policy = make_policy({**settings, **given})
-    selection = Selection(step, start, max_delta=max_delta)
-    recipe = Recipe(selection, target_blur, gamma, flow, split or {}, seed)
-    return build_dataset(discover(paths, policy.exclude), os.fspath(out), policy, recipe)
+) -> Summary:
+    """Write pairs to the folder `out`, or carry on with those that are there.
+
+    With an `executor`, such as a Dask client's, each clip is a task of its own there.
+    """
+    given = {"window": window, "stride": stride, "allow_even": allow_even, "exclude": exclude}
+    policy, selection = make_policy({**settings, **given}), Selection(step, start, False, max_delta)
+    recipe = Recipe(policy, selection, target_blur, continuous, gamma, flow, split or {}, seed)
+    named = [
+        os.fspath(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+    ]
+    running = Running(None if jobs is None else whole_number("jobs", jobs), executor, prune)
+    return build_dataset(
+        discover(named, policy.exclude, policy.times), named, os.fspath(out), recipe, running
+    )
 
 
 def build_dataset(
-    clips: list[Input],
-    out: str,
-    policy: Policy,
-    recipe: Recipe,
-    progress: Progress = lambda *_: None,
-) -> Dataset:
-    if bool(policy.window) == bool(recipe.target_blur):
-        raise SettingError("give either --window N or --target-blur PIXELS")
-    if policy.window:
-        require_odd_windows(policy)
-    require_extra("video", "synth", "av", "cv2")
-    require_distinct_paths(clips)
-    from . import store
+    inputs: list[Input], named: Sequence[str], out: str, recipe: Recipe, running: Running
+) -> Summary:
+    require_extra("video", "synth", "av", "cv2", "isal", "filelock")
+    store.check(out, recipe.settings())
+    places = list(zip(inputs, portable_paths(inputs, named), strict=True))
+    clips = list(running.map(partial(survey, recipe), places, running.threads))
+    entries: list[Entry] = []
+    pairs: list[Pair] = []
+    warnings = []
+    if any(clip.supply for clip in clips):
+        with store.claimed(out, recipe.settings()) as contents:
+            clips = under_earlier_names(clips, contents.delivered)
+            supplies = [clip.supply for clip in clips if clip.supply]
+            absent = [] if running.prune else absent_entries(supplies, contents.delivered, out)
+            chosen = named_by_patterns(supplies, absent, recipe)
+            made, errors = render_all(supplies, contents, out, recipe, running)
+            # A clip that fails now takes nothing away from what it gave before.
+            earlier = [*absent, *(contents.delivered[n] for n in errors if n in contents.delivered)]
+            made |= {e.name: Made(e, list(contents.pairs[e.name].values())) for e in earlier}
+            runs = {supply.entry.name: supply.runs for supply in supplies}
+            entries, pairs = split_clips(made, runs, contents.delivered, recipe, chosen)
+            placed = {entry.name for entry in entries}
+            clips = [_after_rendering(clip, errors, placed) for clip in clips]
+            audits = [
+                replace(clip.audit, path=clip.path) for clip in sorted(clips, key=lambda c: c.path)
+            ]
+            texts = {
+                README: papers.readme(recipe, entries, pairs),
+                AUDIT: papers.audit_json(out, audits, recipe.policy, {e.path for e in absent}),
+            }
+            pairs = store.deliver(out, recipe.settings(), entries, pairs, texts)
+        if kept := [entry for entry in absent if entry.pairs]:
+            what = f"{counted(len(kept), 'earlier clip')}, such as {kept[0].path}"
+            warnings.append(f"the pairs of {what}, stay until --prune deletes them")
+    audits = [clip.audit for clip in clips]
+    warnings += cautions(entries, pairs, audits, recipe)
+    left_out = tuple(audit for audit in audits if not audit.supplies_frames)
+    return Summary(out, size_summaries(pairs, recipe), left_out, tuple(warnings))
 
-    results, marks = [], {}
-    for outcome in map_clips(partial(_survey, policy=policy), clips):
-        result, mark = (outcome, "") if isinstance(outcome, AuditResult) else outcome
-        results.append(result)
-        if result.supplies_frames:
-            marks[str(result.path)] = mark
-    splits = assign_splits(marks, recipe.split, recipe.seed, store.earlier_splits(out))
-    if marks:
-        store.claim(out, policy, recipe, marks, splits)
 
-    by_size: defaultdict[int, list[Pair]] = defaultdict(list, {size: [] for size in policy.window})
-    rows = []
-    for at, item in enumerate(clips):
-        if results[at].supplies_frames:
-            try:
-                examined = examine(item.location, policy, motion=results[at].motion)
-                built = _build_clip(
-                    examined, item.location, out, splits[item.path], recipe, progress
-                )
-            except ClipError as error:
-                results[at] = error_result(item.path, error)
-                continue
-            for row, pair in built:
-                rows.append(row)
-                by_size[pair.last - pair.first + 1].append(pair)
-    if marks:
-        store.write_manifest(out, rows)
-        audit = render_json(summarise(results, policy))
-        write_output(os.path.join(out, "audit.json"), audit)
-    sizes = tuple(
-        SizeSummary(
-            size,
-            len(pairs),
-            _psnr(p.blur_error for p in pairs),
-            _psnr(p.blend_error for p in pairs),
-        )
-        for size, pairs in sorted(by_size.items())
+def _after_rendering(clip: Surveyed, errors: Mapping[str, ClipError], placed: set[str]) -> Surveyed:
+    if not clip.supply:
+        return clip
+    if error := errors.get(clip.supply.entry.name):
+        return replace(clip, audit=error_result(clip.audit.path, error))
+    if clip.supply.entry.name in placed:
+        return clip
+    finding = Finding("joins-splits", "fail", "it shares footage with clips in two splits")
+    findings = (*clip.audit.findings, finding)
+    return replace(
+        clip, audit=replace(clip.audit, verdict="fail", findings=findings, supplies_frames=False)
     )
-    warnings = [
-        f"too few clips to fill the split {n}" for n in recipe.split if n not in splits.values()
-    ]
-    return Dataset(out, sizes, tuple(r for r in results if not r.supplies_frames), tuple(warnings))
-
-
-def _survey(location: str, policy: Policy) -> tuple[AuditResult, str]:
-    from .store import fingerprint
-
-    examined = examine(location, policy, evidence=True)
-    return judge(examined), fingerprint(examined.clip)
-
-
-def _build_clip(
-    examined: Examined, location: str, out: str, split: str, recipe: Recipe, progress: Progress
-) -> list[tuple[Row, Pair]]:
-    """Write the pairs that are still missing, and return them all."""
-    from . import store
-    from .render import Window, make_pairs
-
-    clip = examined.clip
-    name = store.clip_folder(str(clip.path), split)
-    folder = os.path.join(out, name)
-    done = store.finished_pairs(folder, recipe.flow)
-    tables = plan_windows(examined, location, recipe, (window.size for window in done))
-    windows = [w for t in tables for w in map(Window, t.first.tolist(), t.last.tolist())]
-    if missing := [window for window in windows if window not in done]:
-        for kind in ("blur", "sharp", "flow")[: 2 + recipe.flow]:
-            make_folder(os.path.join(folder, kind))
-        with closing(make_pairs(location, clip, missing, folder, recipe)) as pairs:
-            for pair in pairs:
-                store.record_pair(folder, pair)
-                done[Window(pair.first, pair.last)] = pair
-                progress(len(done), len(windows))
-    rows = (r for t in tables for r in store.manifest_rows(clip, t, done, name, split, recipe.flow))
-    return [(row, done[Window(row.first, row.last)]) for row in rows]
-
-
-def _psnr(mean_squares: Iterable[float]) -> float | None:
-    decibels = [-10 * log10(error) for error in mean_squares if error]
-    return sum(decibels) / len(decibels) if decibels else None

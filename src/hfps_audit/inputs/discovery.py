@@ -35,7 +35,7 @@ def discover(paths: Paths, exclude: Sequence[str] = (), times: str | None = None
     for path in (os.fspath(named) for named in paths):
         shown = redact(path)
         typed = os.path.basename(shown) if is_url(path) or os.path.isabs(path) else path
-        if _is_excluded(shown, typed.strip("./"), exclude):
+        if matches(shown, typed.strip("./"), exclude):
             continue
         if is_url(path):
             found = _below_url(path, exclude)
@@ -101,7 +101,7 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _HIDDEN_FOLDERS
 
 
-def _is_excluded(path: str, below: str, patterns: Sequence[str]) -> bool:
+def matches(path: str, below: str, patterns: Sequence[str]) -> bool:
     """A pattern with a slash matches any run of whole components of `path`. One without matches
     any component of `below`, the part that the search added or the user typed as relative.
     """
@@ -137,7 +137,7 @@ def _below_folder(top: str, exclude: Sequence[str], seen: set[str]) -> Iterator[
             continue
         for entry in entries:
             path = entry.name if folder == "." else entry.path
-            if _is_hidden(entry.name) or _is_excluded(path, entry.name, exclude):
+            if _is_hidden(entry.name) or matches(path, entry.name, exclude):
                 continue
             if entry.is_symlink():
                 (linked_folders if os.path.isdir(path) else linked_files).append(path)
@@ -172,5 +172,5 @@ def _below_url(url: str, exclude: Sequence[str]) -> Iterator[tuple[str, Input]]:
         yield url, Input(redact(url), url)
     for name in names or ():
         location = f"{url.rstrip('/')}/{name}"
-        if not any(map(_is_hidden, name.split("/"))) and not _is_excluded(location, name, exclude):
+        if not any(map(_is_hidden, name.split("/"))) and not matches(location, name, exclude):
             yield location, Input(redact(location), location)

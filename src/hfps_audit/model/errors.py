@@ -66,6 +66,10 @@ class MissingExtraError(SettingError):
     """An optional dependency is not installed."""
 
 
+class DatasetError(Error):
+    """A dataset, or a model's predictions, cannot be read."""
+
+
 class OutputError(Error):
     """A result could not be written."""
 

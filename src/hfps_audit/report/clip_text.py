@@ -141,6 +141,12 @@ def _write_next_steps(page: Page, result: AuditResult, policy: Policy) -> None:
             page.line("  Keep the usable windows:")
             parity = ["--allow-even"] * (size % 2 == 0)
             page.command("hfps-audit", "windows", path, "--window", str(size), *flags, *parity)
+        if (
+            result.timing
+            and result.timing.held_intervals
+            and any(w.usable_share < 0.5 for w in result.windows)
+        ):
+            page.wrapped("`synth --continuous` can use the held stretches too.", "  ")
         page.line("  See how the trouble falls:")
         page.command("hfps-audit", "explain", path, *flags)
     if is_damaged:

@@ -1,20 +1,26 @@
 """GitHub Actions workflow commands: one annotation for each clip that does not pass."""
 
+from collections.abc import Sequence
+
 from ..audit.summary import Survey
+from ..model.results import AuditResult
 from ..model.safe_text import printable
 from .phrases import policy_text, problem_text, tally_text
 
 
 def render_github(run: Survey) -> str:
+    return workflow_commands(run.results, f"{tally_text(run)}. Policy: {policy_text(run.policy)}")
+
+
+def workflow_commands(results: Sequence[AuditResult], summary: str) -> str:
     lines = []
-    for result in run.results:
+    for result in results:
         if problems := result.problems:
             path = result.path or ""
             where = f"file={_property(path)},title=hfps-audit {result.verdict}"
             message = "%0A".join(_data(problem_text(finding)) for finding in problems)
             lines.append(f"::error {where}::{_data(path)}: {message}")
-    summary = _data(f"{tally_text(run)}. Policy: {policy_text(run.policy)}")
-    lines.append(f"::{'notice' if run.results else 'error'} title=hfps-audit::{summary}")
+    lines.append(f"::{'notice' if results else 'error'} title=hfps-audit::{_data(summary)}")
     return "\n".join(lines) + "\n"
 
 

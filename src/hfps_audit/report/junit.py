@@ -1,34 +1,40 @@
 """The JUnit report: one test case for each clip."""
 
+from collections import Counter
+from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from ..audit.summary import Survey
+from ..model.results import AuditResult
 from ..model.safe_text import printable
 from .phrases import NO_CLIPS, policy_text, problem_text
 
 
 def render_junit(run: Survey) -> str:
+    return junit_suite(run.results, "policy", policy_text(run.policy))
+
+
+def junit_suite(results: Sequence[AuditResult], note_name: str, note: str) -> str:
+    verdicts = Counter(result.verdict for result in results)
     totals = {
         "name": "hfps-audit",
-        "tests": str(len(run.results) or 1),
-        "failures": str(run.verdicts["fail"] + run.verdicts["unverified"]),
-        "errors": str(run.verdicts["error"] if run.results else 1),
+        "tests": str(len(results) or 1),
+        "failures": str(verdicts["fail"] + verdicts["unverified"]),
+        "errors": str(verdicts["error"] if results else 1),
     }
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals)
     properties = ElementTree.SubElement(suite, "properties")
-    ElementTree.SubElement(
-        properties, "property", name="policy", value=printable(policy_text(run.policy))
-    )
+    ElementTree.SubElement(properties, "property", name=note_name, value=printable(note))
 
     def add_case(name: str) -> ElementTree.Element:
         return ElementTree.SubElement(
             suite, "testcase", classname="hfps-audit", name=printable(name)
         )
 
-    if not run.results:  # an empty suite would show as green
+    if not results:  # an empty suite would show as green
         ElementTree.SubElement(add_case("clips"), "error", message=NO_CLIPS)
-    for result in run.results:
+    for result in results:
         case = add_case(result.path or "")
         if problems := result.problems:
             tag = "error" if result.verdict == "error" else "failure"

@@ -15,10 +15,10 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def render_markdown(run: Survey) -> str:
-    lines = [f"## hfps-audit: {run.verdict.upper()}", "", _plain(tally_text(run)), ""]
-    lines += [f"Policy: {_plain(policy_text(run.policy))}", ""]
+    lines = [f"## hfps-audit: {run.verdict.upper()}", "", plain(tally_text(run)), ""]
+    lines += [f"Policy: {plain(policy_text(run.policy))}", ""]
     if run.classes:
-        lines += _table(class_table(run))
+        lines += markdown_table(class_table(run))
     worst_first = sorted(run.results, key=lambda result: -VERDICTS.index(result.verdict))
     rows = [
         [
@@ -30,7 +30,7 @@ def render_markdown(run: Survey) -> str:
         for result in worst_first[:_MOST_ROWS]
     ]
     if rows:
-        lines += _table([["Verdict", "Clip", "Rate", "Why"], *rows])
+        lines += markdown_table([["Verdict", "Clip", "Rate", "Why"], *rows])
     if len(worst_first) > _MOST_ROWS:
         lines += [
             f"{len(worst_first) - _MOST_ROWS:,} more clips are left out; the worst are shown.",
@@ -39,10 +39,10 @@ def render_markdown(run: Survey) -> str:
     return "\n".join(lines)
 
 
-def _table(rows: Sequence[Sequence[str]]) -> list[str]:
-    lines = [f"| {' | '.join(map(_plain, row))} |" for row in rows]
+def markdown_table(rows: Sequence[Sequence[str]]) -> list[str]:
+    lines = [f"| {' | '.join(map(plain, row))} |" for row in rows]
     return [lines[0], "|---" * len(rows[0]) + "|", *lines[1:], ""]
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return _ACTIVE.sub(r"\\\g<0>", printable(text)).translate(_ENTITIES)

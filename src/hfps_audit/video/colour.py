@@ -1,65 +1,59 @@
-"""From a decoded picture to upright RGB, and between that and linear light."""
+"""From a decoded picture to RGB, as its tags say.
+
+FFmpeg's quick conversion is a level dark, and its accurate one takes twice as long as decoding and
+stops short of 16-bit white. So YUV is converted here, with OpenCV.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import av
 import cv2
 import numpy as np
 from av.sidedata.sidedata import Type
-from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
 from ..model.errors import UnsupportedError
 
 Image = NDArray[Any]
-Curve = Callable[[Image], Image]
+Crop = tuple[int, int, int, int]  # pixels off the top, bottom, left and right
 
-DEFAULT_GAMMA = 2.2
-_PQ, _HLG, _UNSPECIFIED, _BT2020 = 16, 18, 2, 9  # ITU-T H.273 code points
-_OTHER_WIDE_RANGE = (9, 10, 17)  # logarithmic curves, and SMPTE 428
-_HLG_A, _HLG_B, _HLG_C = 0.17883277, 0.28466892, 0.55991073  # ITU-R BT.2100
-_PQ_M1, _PQ_M2 = 2610 / 16384, 2523 / 32
-_PQ_C1, _PQ_C2, _PQ_C3 = 3424 / 4096, 2413 / 128, 2392 / 128
+# ITU-T H.273 code points, and the shares of red and blue in luma that go with them.
+_BT709, _UNSPECIFIED, _BT601 = 1, 2, 6
+_LUMA_SHARES = {
+    _BT709: (0.2126, 0.0722),
+    4: (0.30, 0.11),
+    5: (0.299, 0.114),
+    _BT601: (0.299, 0.114),
+    7: (0.212, 0.087),
+    9: (0.2627, 0.0593),
+}
+_LIMITED, _FULL = 1, 2
+_CENTRED_ACROSS, _SITED_HIGH, _SITED_LOW = (2, 4, 6), (3, 4), (5, 6)  # FFmpeg's chroma locations
+_PLANAR = re.compile(r"(yuv[aj]?4\d\dp|gray)(\d+le)?")
+# Filters that, followed by a linear doubling, interpolate as a cubic does. OpenCV's own cubic
+# bends a straight ramp, which costs 5 dB.
+_CENTRED = np.array([-3, 38, -3]) / 32
+_QUARTER_ON = np.array([1, -12, 66, 12, -3]) / 64  # for samples on their cells' leading edges
 
 
-@dataclass(frozen=True, eq=False)
-class Developer:
-    """Turns one clip's pictures into images, all the way its first picture says."""
+@dataclass(frozen=True)
+class Framing:
+    """The part of a clip's pictures that is shown, and which way up."""
 
-    transfer: str
-    peak: int  # 255, or 65535 for sources of over 8 bits
-    light_of_code: Image
-    to_code: Curve  # from light, both 0 to 1; it may overwrite its input
     size: tuple[int, int]
+    crop: Crop
     matrix: tuple[int, ...]  # a, b, c, d of the display matrix
-    reformatter: VideoReformatter
 
-    def bgr(self, picture: av.VideoFrame) -> Image:
-        """By the picture's own colour matrix and range; still as stored, not upright."""
+    def rgb(self, picture: av.VideoFrame) -> Image:
+        """Cropped, but still as stored: only what gets written is worth turning."""
         if (picture.width, picture.height) != self.size:
             raise UnsupportedError("the picture size changes within the clip")
-        layout = "bgr24" if self.peak == 255 else "bgr48le"
-        converted = self.reformatter.reformat(
-            picture, format=layout, dst_color_range=ColorRange.JPEG
-        )
-        return converted.to_ndarray()
-
-    def light(self, image: Image, out: Image | None = None) -> Image:
-        if self.peak == 255:
-            return cv2.LUT(image, self.light_of_code, out)
-        return np.take(self.light_of_code, image, out=out, mode="clip")
-
-    def mean_image(self, light_sum: Image, count: int) -> Image:
-        """The only rounding on the way from frames to blur. It overwrites `light_sum`."""
-        light_sum *= np.float32(1 / count)
-        codes = self.to_code(light_sum)
-        depth = cv2.CV_8U if self.peak == 255 else cv2.CV_16U
-        return cv2.addWeighted(codes, self.peak, codes, 0, 0, dtype=depth)
+        top, bottom, left, right = self.crop
+        return to_rgb(picture)[top : picture.height - bottom, left : picture.width - right]
 
     def upright(self, image: Image) -> Image:
         a, b, c, d = self.matrix
@@ -70,56 +64,84 @@ class Developer:
         return image
 
 
-def make_developer(picture: av.VideoFrame, gamma: float | None) -> Developer:
-    transfer, to_light, to_code = _curves(picture, gamma)
-    peak = 255 if picture.format.components[0].bits <= 8 else 65535
+def framing_of(picture: av.VideoFrame, crop: Crop) -> Framing:
     matrix: tuple[int, ...] = (1, 0, 0, 1)
     if display := picture.side_data.get(Type.DISPLAYMATRIX):
         matrix = tuple(np.frombuffer(bytes(display), np.int32)[[0, 1, 3, 4]].tolist())
-    light_of_code = to_light(np.arange(peak + 1) / peak).astype(np.float32)
-    size = picture.width, picture.height
-    return Developer(transfer, peak, light_of_code, to_code, size, matrix, VideoReformatter())
+    is_sound = sum(crop[:2]) < picture.height and sum(crop[2:]) < picture.width
+    return Framing((picture.width, picture.height), crop if is_sound else (0, 0, 0, 0), matrix)
 
 
-def _curves(picture: av.VideoFrame, gamma: float | None) -> tuple[str, Curve, Curve]:
-    curve = int(picture.color_trc)
-    if gamma != 1 and curve == _HLG:
-        return "hlg", _hlg_to_light, _light_to_hlg
-    if gamma != 1 and curve == _PQ:
-        return "pq", _pq_to_light, _light_to_pq
-    is_wide = int(picture.color_primaries) == _BT2020 or Type.DOVI_RPU_BUFFER in picture.side_data
-    if gamma is None and (curve in _OTHER_WIDE_RANGE or (curve == _UNSPECIFIED and is_wide)):
-        raise UnsupportedError(
-            "it looks like log or HDR video whose curve is unknown; choose a --gamma to average it"
-        )
-    gamma = gamma or DEFAULT_GAMMA
-    return f"gamma {gamma:g}", partial(_power, exponent=gamma), partial(_power, exponent=1 / gamma)
+def peak_of(picture: av.VideoFrame) -> int:
+    return 255 if picture.format.components[0].bits <= 8 else 65535
 
 
-def _power(values: Image, exponent: float) -> Image:
-    np.power(values, values.dtype.type(exponent), out=values)
-    return values
+def to_gray(image: Image) -> Image:
+    """At 8 bits, for optical flow."""
+    gray = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    return gray if gray.itemsize == 1 else cv2.convertScaleAbs(gray, alpha=1 / 257)
 
 
-def _hlg_to_light(code: Image) -> Image:
-    bright = (np.exp((code - _HLG_C) / _HLG_A) + _HLG_B) / 12
-    return np.asarray(np.where(code <= 0.5, code**2 / 3, bright))
+def to_rgb(picture: av.VideoFrame) -> Image:
+    """At 8 bits, or at 16 for a source of over 8."""
+    layout, peak = picture.format, peak_of(picture)
+    if layout.name.startswith("bayer"):
+        raise UnsupportedError("its pictures are a sensor's colour mosaic; develop them first")
+    try:
+        if layout.is_rgb or layout.has_palette or len(layout.components) == 2:
+            return picture.to_ndarray(format="rgb24" if peak == 255 else "rgb48le")
+        if not _PLANAR.fullmatch(layout.name):
+            planar = "gray" if len(layout.components) == 1 else "yuv444p"
+            picture = picture.reformat(format=planar if peak == 255 else f"{planar}16le")
+    except av.FFmpegError as error:
+        raise UnsupportedError(f"its pixel format {layout.name} cannot be converted") from error
+
+    bits = picture.format.components[0].bits
+    luma, *chroma = (_samples(plane, bits) for plane in picture.planes[:3])
+    wide = [_full_size(plane, luma.shape, bits, int(picture.chroma_location)) for plane in chroma]
+    planes = [luma.astype(np.uint16, copy=False), *wide]
+    rgb = cv2.transform(cv2.merge(planes if wide else planes * 3), peak * _matrix(picture, bits))
+    return cv2.convertScaleAbs(rgb) if peak == 255 else rgb
 
 
-def _light_to_hlg(light: Image) -> Image:
-    for row in light:
-        bright = _HLG_A * np.log(np.maximum(12 * row, 1) - _HLG_B) + _HLG_C
-        row[:] = np.where(row <= 1 / 12, np.sqrt(3 * row), bright)
-    return light
+def _samples(plane: av.video.plane.VideoPlane, bits: int) -> Image:
+    values = np.frombuffer(cast("bytes", plane), np.uint8 if bits <= 8 else np.uint16)
+    return values.reshape(plane.height, -1)[:, : plane.width]
 
 
-def _pq_to_light(code: Image) -> Image:
-    root = code ** (1 / _PQ_M2)
-    return _power(np.maximum(root - _PQ_C1, 0) / (_PQ_C2 - _PQ_C3 * root), 1 / _PQ_M1)
+def _full_size(chroma: Image, shape: tuple[int, ...], bits: int, location: int) -> Image:
+    """Scaled to 16 bits, and moved to the centres of its cells, where `resize` expects it."""
+    down, across = (round(full / part) for full, part in zip(shape, chroma.shape, strict=True))
+    kernel_x = _CENTRED if location in _CENTRED_ACROSS else _QUARTER_ON
+    kernel_y = _QUARTER_ON if location in _SITED_HIGH else _CENTRED
+    kernel_y = _QUARTER_ON[::-1] if location in _SITED_LOW else kernel_y
+    kernels = (
+        k if times > 1 else np.ones(1) for k, times in ((kernel_x, across), (kernel_y, down))
+    )
+    horizontal, vertical = (np.array(kernel, np.float32) for kernel in kernels)
+    centred = cv2.sepFilter2D(
+        chroma, cv2.CV_16U, horizontal * (1 << 16 - bits), vertical, borderType=cv2.BORDER_REPLICATE
+    )
+    full = cv2.resize(centred, None, fx=across, fy=down, interpolation=cv2.INTER_LINEAR)
+    return full[: shape[0], : shape[1]]
 
 
-def _light_to_pq(light: Image) -> Image:
-    for row in light:  # in float64, as the last power magnifies errors 79 times; by row, for memory
-        root = row.astype(np.float64) ** _PQ_M1
-        row[:] = ((_PQ_C1 + _PQ_C2 * root) / (1 + _PQ_C3 * root)) ** _PQ_M2
-    return light
+def _matrix(picture: av.VideoFrame, bits: int) -> Image:
+    """From luma as stored, 16-bit chroma and a constant to red, green and blue from 0 to 1."""
+    name, tag, unit = picture.format.name, int(picture.color_range), 1 << bits - 8
+    is_gray = name.startswith("gray")
+    is_full = tag == _FULL or name.startswith("yuvj") or (is_gray and tag != _LIMITED)
+    black, span = (0, (1 << bits) - 1) if is_full else (16 * unit, 219 * unit)
+    chroma_span = (span if is_full else 224 * unit) << 16 - bits
+
+    space = _BT601 if is_gray else int(picture.colorspace)
+    if space in (0, _UNSPECIFIED):  # as players take it
+        sides = sorted((picture.width, picture.height))
+        space = _BT709 if sides[1] >= 1280 or sides[0] > 576 else _BT601
+    if space not in _LUMA_SHARES:
+        raise UnsupportedError(f"its colour matrix, number {space} in H.273, is not converted")
+    red, blue = _LUMA_SHARES[space]
+    from_chroma = 2 * np.array([[0, 1 - red], [0, 0], [1 - blue, 0]]) * (not is_gray)
+    from_chroma[1] = -(red * from_chroma[0] + blue * from_chroma[2]) / (1 - red - blue)
+    gains = np.column_stack([np.full(3, 1 / span), from_chroma / chroma_span])
+    return np.column_stack([gains, -gains @ (black, 1 << 15, 1 << 15)])

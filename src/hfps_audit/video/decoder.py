@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import struct
 from collections import deque
 from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
@@ -13,6 +15,7 @@ from ..inputs.ffmpeg import open_container
 from ..model.clip import Location, Media
 from ..model.errors import ClipError
 from ..parallel import stop_if_abandoned
+from .colour import Crop
 
 Pictures = Generator[tuple[int, av.VideoFrame], None, None]
 
@@ -50,8 +53,16 @@ class _Damage:
         self._until = float("inf")
 
 
-def decode_media(source: Location, media: Media, damaged_ticks: set[int]) -> Pictures:
-    """Every stored picture, with its ticks after the first packet's. Fills `damaged_ticks`.
+@dataclass
+class StreamNotes:
+    """What decoding finds out beside the pictures."""
+
+    damaged_ticks: set[int] = field(default_factory=set)
+    crop: Crop = (0, 0, 0, 0)  # to the container's clean aperture
+
+
+def decode_media(source: Location, media: Media, notes: StreamNotes) -> Pictures:
+    """Every stored picture, with its ticks after the first packet's. Fills `notes`.
 
     Where pictures are counted, their packet's number stands for the ticks.
     """
@@ -62,13 +73,15 @@ def decode_media(source: Location, media: Media, damaged_ticks: set[int]) -> Pic
             stream = next((s for s in videos if getattr(s, key) == media.track_id), None)
             if stream is None or stream.codec_context is None:
                 raise ClipError("FFmpeg has no decoder for it", "undecodable")
+            if crop := stream.codec_context.coded_side_data.get("frame_cropping"):
+                notes.crop = struct.unpack("<4I", crop[:16])
             stream.codec_context.thread_type = "AUTO"
             # Without this most damage is concealed, and no picture is marked.
             stream.codec_context.options = {"err_detect": "explode"}
             packets: Any = container.demux(stream)
             tick = 1 if media.is_counted or not stream.time_base else stream.time_base.numerator
             packets = _numbered(packets) if media.is_counted else packets
-            yield from _decode(packets, _Damage(damaged_ticks), tick)
+            yield from _decode(packets, _Damage(notes.damaged_ticks), tick)
     except av.FFmpegError as error:
         raise ClipError(f"FFmpeg cannot decode it: {error.strerror}", "undecodable") from error
 

@@ -1,4 +1,4 @@
-"""Optical flow by OpenCV's DIS, and MIORe's choice of a window size from it."""
+"""Optical flow by OpenCV's DIS, and a clip's speed as MIORe measures it."""
 
 from __future__ import annotations
 
@@ -10,10 +10,9 @@ import numpy as np
 
 from ..analysis.uniformity import Spacing
 from ..model.clip import Clip
-from .colour import Image
+from .colour import Image, to_gray, to_rgb
 from .frames import Frames
 
-SHORTEST_WINDOW, LONGEST_WINDOW = 3, 31
 _SAMPLES = 12
 _FLO_MAGIC = b"PIEH"  # Middlebury's .flo
 
@@ -36,26 +35,23 @@ def flo_bytes(flow: Image) -> bytes:
     return _FLO_MAGIC + struct.pack("<ii", *flow.shape[1::-1]) + flow.astype("<f4").tobytes()
 
 
-def adaptive_window(location: str, clip: Clip, spacing: Spacing, target_blur_px: float) -> int:
-    """The odd size whose blur, (N - 1) steps of the clip's typical speed, is nearest the target.
+def typical_step_px(location: str, clip: Clip, spacing: Spacing) -> float:
+    """How far the scene moves in a slot, at the median of a few places.
 
-    The speed is halfway between mean and maximum flow, so that neither a still background nor
-    one fast corner decides alone. The maximum is the 99.9th percentile, as DIS has outliers.
+    It is halfway between mean and maximum flow, so that neither a still background nor one fast
+    corner decides alone. The maximum is the 99.9th percentile, as DIS has outliers.
     """
     plain = np.delete(np.arange(clip.frames - 1), spacing.faults)
-    if not len(plain):
-        return SHORTEST_WINDOW
-    wanted = set(plain[np.linspace(0, len(plain) - 1, _SAMPLES + 2).astype(int)[1:-1]].tolist())
+    places = np.linspace(0, len(plain) - 1, _SAMPLES + 2).astype(int)[1:-1]
+    wanted = set(plain[places].tolist()) if len(plain) else set()
     speeds, earlier = [], None
     with closing(Frames(location, clip)) as pictures:
-        for number, picture in pictures:
+        for number, picture in pictures if wanted else ():
             if number - 1 in wanted and earlier is not None:
-                grays = (p.to_ndarray(format="gray") for p in (earlier, picture))
+                grays = (to_gray(to_rgb(each)) for each in (earlier, picture))
                 lengths = flow_lengths(optical_flow(*grays))
                 speeds.append((lengths.mean() + np.quantile(lengths, 0.999)) / 2)
                 if len(speeds) == len(wanted):
                     break
             earlier = picture
-    steps = target_blur_px / max(float(np.median(speeds)), 1e-3)
-    # Ties go to the shorter window: MIORe averages 3 frames at 10 px a frame.
-    return min(max(2 * int(steps / 2 + 0.4) + 1, SHORTEST_WINDOW), LONGEST_WINDOW)
+    return float(np.median(speeds)) if speeds else 0.0

@@ -11,7 +11,7 @@ import numpy as np
 from ..model.arrays import Ints
 from ..model.clip import Clip, Location, Media
 from ..model.errors import ClipError
-from .decoder import Pictures, decode_media
+from .decoder import Pictures, StreamNotes, decode_media
 from .images import decode_images
 
 _MOST_WAITING = 66  # two of the longest groups of reordered pictures
@@ -32,7 +32,8 @@ class Frames:
             raise ClipError(clip.media.refusal, "unsupported")
         self._source, self._media = source, clip.media
         self._due = clip.media.ticks[clip.media.shown] - clip.media.first_packet_ticks
-        self._damaged_ticks: set[int] = set()
+        self.notes = StreamNotes()
+        self._damaged_ticks = self.notes.damaged_ticks
         self._pictures = (self._count if clip.media.is_counted else self._match)(clip.media)
 
     def __iter__(self) -> Iterator[tuple[int, av.VideoFrame]]:
@@ -47,7 +48,7 @@ class Frames:
     def _decode(self, media: Media) -> Pictures:
         if media.files:
             return decode_images(media.files, self._damaged_ticks)
-        return decode_media(self._source, media, self._damaged_ticks)
+        return decode_media(self._source, media, self.notes)
 
     def _count(self, media: Media) -> Pictures:
         """Without timestamps, one picture that does not come out shifts all later numbers.
@@ -55,9 +56,9 @@ class Frames:
         So pictures wait until every packet has given one, up to the end of the next group.
         """
         waiting: list[av.VideoFrame] = []
-        damaged: set[int] = set()
+        damaged = self._damaged_ticks
         number = ready = latest = 0
-        with closing(decode_media(self._source, media, damaged)) as pictures:
+        with closing(decode_media(self._source, media, self.notes)) as pictures:
             for packet, picture in pictures:
                 waiting.append(picture)
                 latest = max(latest, packet)

@@ -40,6 +40,11 @@ def compare(label: Image, candidates: Sequence[Image]) -> list[tuple[float, floa
     return [(psnr_db(label, one), index) for one, index in zip(candidates, ssims, strict=True)]
 
 
+def blend(left: Image, right: Image) -> Image:
+    """The interpolation baseline: the mean of two frames' codes."""
+    return cv2.addWeighted(left, 0.5, right, 0.5, 0)
+
+
 def flow_errors(estimate: Image, truth: Image) -> tuple[float, float]:
     """The mean end-point error in pixels, and KITTI's Fl: the share of pixels whose error is over
     both 3 pixels and 5% of the true length. Pixels whose truth is unknown are left out.

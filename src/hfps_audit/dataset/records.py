@@ -1,0 +1,183 @@
+"""A dataset as a list of typed records, and the manifest that stores them."""
+
+from __future__ import annotations
+
+import csv
+import hashlib
+import io
+import json
+import math
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import MISSING, dataclass, fields
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ..model.errors import DatasetError
+from ..model.safe_text import inert_path
+
+FORMAT = 2
+MANIFEST, SETTINGS, AUDIT, README = "manifest.csv", "settings.json", "audit.json", "README.md"
+METADATA = "metadata.jsonl"
+KINDS = ("blur", "sharp", "left", "right", "flow")
+TRAIN = "train"
+
+_STAND_IN = "\ue000"  # a private character, for a carriage return that format 1 left unquoted
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One row of the manifest. Files are relative to the folder; format 1 ends at `transfer`."""
+
+    path: str
+    first: int
+    label: int
+    last: int
+    label_seconds: float
+    span_seconds: float
+    delta: float | None  # None in a triplet, which has no blur
+    usable: bool
+    blur: str | None
+    sharp: str
+    left: str
+    right: str
+    t_true: float
+    flow_px: float | None
+    flow: str | None
+    split: str
+    transfer: str
+    clip_id: str | None = None
+    window: int | None = None
+    stride: int | None = None
+    motion_px: float | None = None
+    interpolated_share: float | None = None
+    left_seconds: float | None = None
+    right_seconds: float | None = None
+    recording: str | None = None
+    blur_psnr_db: float | None = None  # None where the image equals the label
+    blend_psnr_db: float | None = None
+    blur_sha256: str | None = None
+    sharp_sha256: str | None = None
+    left_sha256: str | None = None
+    right_sha256: str | None = None
+    flow_sha256: str | None = None
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {kind: file for kind in KINDS if (file := getattr(self, kind))}
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.blur or self.sharp).stem
+
+    @property
+    def clip_name(self) -> str:
+        """The clip's own name and a digest, which no other clip of the dataset has."""
+        return self.name.rsplit("_", 2)[0] if self.clip_id else self.sharp.split("/")[-3]
+
+    def checksum(self, kind: str) -> str | None:
+        checksum: str | None = getattr(self, f"{kind}_sha256")
+        return checksum
+
+
+def checksum_of(path: str | os.PathLike[str]) -> str | None:
+    """None for a file that cannot be read."""
+    try:
+        if not os.path.isfile(path):
+            return None
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def manifest_text(pairs: Iterable[Pair]) -> str:
+    rows = ([_cell(name, value) for name, value in vars(pair).items()] for pair in pairs)
+    return "".join(map(_line, [[each.name for each in fields(Pair)], *rows]))
+
+
+def read_settings(folder: str | os.PathLike[str]) -> dict[str, Any]:
+    path = Path(folder, SETTINGS)
+    try:
+        stored = dict(json.loads(path.read_bytes()))
+        if stored["format"] not in (1, FORMAT):
+            raise DatasetError(f"{folder} has format {stored['format']}; a later release made it")
+        return stored | {"settings": dict(stored["settings"]), "clips": dict(stored["clips"])}
+    except OSError as error:
+        raise DatasetError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise DatasetError(f"{path} was not written by synth") from error
+
+
+def read_manifest(folder: str | os.PathLike[str]) -> list[Pair]:
+    path = Path(folder, MANIFEST)
+    try:
+        text = path.read_bytes().decode("utf-8-sig", "surrogateescape")
+    except OSError as error:
+        raise DatasetError(f"cannot read {path}: {error.strerror}; has synth finished?") from error
+    rows = csv.DictReader(io.StringIO(re.sub(r"\r(?!\n)", _STAND_IN, text), newline=""))
+    try:
+        for each in fields(Pair):
+            if each.default is MISSING and each.name not in (rows.fieldnames or ()):
+                raise ValueError(f"there is no column {each.name}")
+        return [_parse(row) for row in rows]
+    except (ValueError, csv.Error) as error:
+        raise DatasetError(f"{path}, line {rows.line_num}: {error}") from error
+
+
+def _line(cells: list[str]) -> str:
+    # The writer quotes only the line breaks that it ends its own lines with.
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\r\n").writerow(cells)
+    return f"{text.getvalue()[:-2]}\n"
+
+
+def _cell(name: str, value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:z.{6 if name.endswith(('_px', '_db', '_share')) else 9}f}"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else inert_path(str(value))
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(value := float(text)):
+        raise ValueError
+    return value
+
+
+_READERS: dict[str, Callable[[str], object]] = {
+    "int": int,
+    "float": _finite,
+    "bool": lambda text: text.lower() == "true",
+    "str": lambda text: text.replace(_STAND_IN, "\r"),
+}
+_COLUMNS = [
+    (each.name, _READERS[str(each.type).split()[0]], "None" in str(each.type))
+    for each in fields(Pair)
+]
+
+
+def _parse(row: dict[str, str | None]) -> Pair:
+    if None in row or None in row.values():
+        raise ValueError("it has more or fewer cells than the header")
+    values: dict[str, Any] = {}
+    for name, read, may_be_empty in _COLUMNS:
+        text = row.get(name) or ""
+        try:
+            values[name] = None if may_be_empty and not text else read(text)
+        except ValueError:
+            raise ValueError(f"{name} is {text!r}, not a number") from None
+    # Other people's datasets are opened too, so no cell may lead out of the folder.
+    values["split"] = values["split"] or TRAIN
+    if not re.fullmatch(r"\w[\w-]*", values["split"]):
+        raise ValueError(f"{values['split']!r} is not the name of a split")
+    for kind in KINDS:
+        if values[kind] is not None and not re.fullmatch(
+            r"([\w-]+/){2,3}[\w-]+\.\w+", values[kind]
+        ):
+            raise ValueError(f"{values[kind]!r} is not a file of the dataset")
+    if not values["clip_id"]:
+        values["window"] = values["last"] - values["first"] + 1
+    return Pair(**values)

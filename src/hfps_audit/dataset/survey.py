@@ -1,0 +1,99 @@
+"""Audits the inputs of `synth`, and matches them to the clips that the dataset already holds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..audit.examine import Examined, examine
+from ..audit.judge import error_result, judge
+from ..inputs.discovery import Input, matches
+from ..model.errors import ClipError, SettingError
+from ..model.results import AuditResult
+from .identity import Runs, identify, stored_runs
+from .recipe import Recipe
+from .store import Entry
+
+
+@dataclass(frozen=True, eq=False)
+class Supply:
+    """A clip that can supply frames."""
+
+    item: Input
+    examined: Examined
+    entry: Entry
+    runs: Runs
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    path: str  # as the dataset knows it
+    audit: AuditResult
+    supply: Supply | None = None
+
+
+def survey(recipe: Recipe, place: tuple[Input, str]) -> Surveyed:
+    item, path = place
+    # A continuous exposure is centred on its label at any size.
+    policy = replace(recipe.policy, allow_even=True) if recipe.continuous else recipe.policy
+    try:
+        if item.error:
+            raise item.error
+        examined = examine(item.location, policy, evidence=True)
+        audit = judge(examined)
+        if not audit.supplies_frames:
+            return Surveyed(path, audit)
+        entry, runs = identify(item.location, examined.clip, path, audit.verdict)
+        return Surveyed(path, audit, Supply(item, examined, entry, runs))
+    except ClipError as error:
+        return Surveyed(path, error_result(item.path, error))
+
+
+def under_earlier_names(clips: list[Surveyed], delivered: Mapping[str, Entry]) -> list[Surveyed]:
+    """A clip that was moved or renamed keeps its pairs."""
+    names = {clip.supply.entry.name for clip in clips if clip.supply}
+    unclaimed = {entry.id: entry for name, entry in delivered.items() if name not in names}
+
+    def renamed(clip: Surveyed, supply: Supply) -> Surveyed:
+        earlier = delivered.get(supply.entry.name) or unclaimed.pop(supply.entry.id, None)
+        if not earlier:
+            return clip
+        entry = replace(supply.entry, name=earlier.name, path=earlier.path)
+        return Surveyed(earlier.path, clip.audit, replace(supply, entry=entry))
+
+    return [renamed(clip, clip.supply) if clip.supply else clip for clip in clips]
+
+
+def absent_entries(supplies: list[Supply], delivered: Mapping[str, Entry], out: str) -> list[Entry]:
+    """The earlier clips that this run does not use, less those that a repaired copy replaces."""
+    names = {supply.entry.name for supply in supplies}
+    newcomers = [supply for supply in supplies if supply.entry.name not in delivered]
+    absent = []
+    for entry in (entry for name, entry in delivered.items() if name not in names):
+        heirs = [supply for supply in newcomers if supply.entry.path == entry.path]
+        if not heirs:
+            absent.append(entry)
+        elif entry.pairs and not any(
+            heir.entry.table == entry.table or np.isin(stored_runs(entry), heir.runs).any()
+            for heir in heirs
+        ):
+            raise SettingError(
+                f"{out} holds pairs of another recording called {entry.path}; it is left as it is. "
+                "Rename the new clip, or add --prune to delete the pairs of clips not named"
+            )
+    return absent
+
+
+def named_by_patterns(
+    supplies: list[Supply], absent: list[Entry], recipe: Recipe
+) -> dict[str, str]:
+    """The split of each clip that a pattern matches, by the clip's name."""
+    chosen: dict[str, str] = {}
+    for split, pattern in recipe.patterns.items():
+        matched = [s for s in supplies if matches(s.item.path, s.entry.path, [pattern])]
+        if not matched and not any(entry.split == split for entry in absent):
+            raise SettingError(f"--split {split}={pattern} matches no clip that can supply frames")
+        chosen = {supply.entry.name: split for supply in matched} | chosen
+    return chosen

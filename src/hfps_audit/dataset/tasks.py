@@ -1,0 +1,104 @@
+"""Shares the clips that still need rendering among threads, or among a cluster's workers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from statistics import median
+from typing import TYPE_CHECKING, TypeVar
+
+from ..model.errors import ClipError
+from ..parallel import cores, map_in_order
+from .recipe import Recipe
+from .records import Pair
+from .store import Contents, Made, is_intact
+from .survey import Supply
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from .render import Task
+
+T = TypeVar("T")
+R = TypeVar("R")
+Progress = Callable[[int, int], object]  # frames done, and their total
+
+_CORES_A_CLIP = 4  # more would wait for the one thread that sums it
+_SMALL_CLIP_PIXELS = 100_000_000  # in all its frames; such a clip ends before its threads fill
+
+
+@dataclass(frozen=True)
+class Running:
+    """How the work is done, which changes nothing in the result."""
+
+    jobs: int | None = None
+    executor: Executor | None = None
+    prune: bool = False
+    progress: Progress = lambda done, total: None
+
+    @property
+    def threads(self) -> int:
+        return self.jobs or cores()
+
+    def map(self, work: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[R]:
+        if self.executor:
+            return self.executor.map(work, items)
+        return map_in_order(work, items, min(workers, len(items)))
+
+
+def render_all(
+    supplies: list[Supply], contents: Contents, out: str, recipe: Recipe, running: Running
+) -> tuple[dict[str, Made], dict[str, ClipError]]:
+    """Both by the clip's name. Copies of one file under one name are rendered once."""
+    from .render import Task
+
+    made: dict[str, Made] = {}
+    tasks: dict[str, Task] = {}
+    for supply in supplies:
+        name = supply.entry.name
+        if name not in made and name not in tasks:
+            finished = _intact_pairs(name, contents, out, running.threads)
+            earlier = contents.rendered.get(name)
+            if earlier and earlier.pairs == len(finished) == len(contents.pairs[name]):
+                made[name] = Made(replace(earlier, path=supply.entry.path), list(finished.values()))
+            else:
+                place, folder = supply.item.location, os.path.abspath(out)
+                tasks[name] = Task(place, supply.examined, recipe, folder, supply.entry, finished)
+
+    clips, threads = [task.examined.clip for task in tasks.values()], running.threads
+    pixels = [c.frames * (c.source.width or 1920) * (c.source.height or 1080) for c in clips]
+    at_once = (
+        threads if median(pixels or [0]) < _SMALL_CLIP_PIXELS else -(-threads // _CORES_A_CLIP)
+    )
+    workers = 1 if running.executor else -(-threads // max(1, min(at_once, len(tasks))))
+    done, total = count(1), sum(clip.frames for clip in clips)
+    work = partial(_attempt, on_frame=lambda: running.progress(next(done), total))
+    shared = [replace(task, workers=workers) for task in tasks.values()]
+    errors = {}
+    for name, outcome in zip(
+        tasks, running.map(_attempt if running.executor else work, shared, at_once), strict=True
+    ):
+        if isinstance(outcome, ClipError):
+            errors[name] = outcome
+        else:
+            made[name] = outcome
+    return made, errors
+
+
+def _intact_pairs(name: str, contents: Contents, out: str, threads: int) -> dict[str, Pair]:
+    known = list(contents.pairs[name].values())
+    split = contents.delivered[name].split if name in contents.delivered else None
+    checks = map_in_order(partial(is_intact, out, split=split), known, min(threads, len(known)))
+    return {pair.name: pair for pair, is_whole in zip(known, checks, strict=True) if is_whole}
+
+
+def _attempt(task: Task, on_frame: Callable[[], object] = lambda: None) -> Made | ClipError:
+    from .render import render_clip
+
+    try:
+        return render_clip(task, on_frame)
+    except ClipError as error:
+        return error

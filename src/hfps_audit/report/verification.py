@@ -1,0 +1,136 @@
+"""The reports of `verify`, in the audit's formats."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections import Counter
+from dataclasses import asdict
+from html import escape
+from typing import TYPE_CHECKING
+
+from .. import __version__
+from ..dataset.verify import Verification
+from ..model.safe_text import inert_cell, printable
+from ..model.wording import counted
+from .github import workflow_commands
+from .junit import junit_suite
+from .markdown import markdown_table, plain
+
+if TYPE_CHECKING:
+    from .terminal import Page
+
+_MOST_ROWS = 500  # of a page or a job summary
+
+
+def write_verification(page: Page, result: Verification) -> None:
+    from .terminal import STYLES
+
+    label = f"{result.verdict.upper()}  "
+    page.line((label, f"bold {STYLES[result.verdict]}"), (result.folder, "bold"))
+    page.wrapped(_tally(result), " " * len(label))
+    page.line()
+    whole, *files = result.results
+    if result.format and result.verdict == "pass":
+        match = "can be read" if result.format == 1 else "matches its checksum"
+        page.check("pass", "Files", f"each is there and {match}, and there are no strays")
+        page.check("pass", "Rows", "their frames, times and δ hold together")
+        page.check("pass", "Splits", "no recording or image is in two")
+    for finding in whole.findings:
+        is_pass = finding.id == "labels-centred" and result.verdict == "pass"
+        page.check(
+            "pass" if is_pass else finding.severity,
+            "Dataset" if result.format else "Pairs",
+            finding.message,
+        )
+    for file in files:
+        for finding in file.findings:
+            page.check(finding.severity, "File", f"{file.path}: {finding.message}")
+    if figures := _offset_text(result):
+        page.check("note", "Offset", figures)
+    if result.offset and result.offset.worst_pairs and result.verdict != "pass":
+        rows = [
+            [
+                printable(p.name),
+                *(
+                    (f"{p.offset_share:.1%}", f"{p.offset_px:.2f}")
+                    if p.offset_share is not None
+                    else (str(p.kind), "-")
+                ),
+            ]
+            for p in result.offset.worst_pairs
+        ]
+        page.line()
+        page.table([["Worst pairs", "Offset", "px"], *rows], labelled=True)
+    if steps := dict.fromkeys(
+        f.advice for each in result.results for f in each.problems if f.advice
+    ):
+        page.line()
+    for advice in steps:
+        page.wrapped(advice, "  ")
+
+
+def render_verification(result: Verification, style: str) -> str:
+    summary = ". ".join(filter(None, (_tally(result), _offset_text(result))))
+    found = [(each.path or "", finding) for each in result.results for finding in each.findings]
+    if style == "github":
+        return workflow_commands(result.results, summary)
+    if style == "xml":
+        return junit_suite(result.results, "summary", summary)
+    if style == "json":
+        offset = result.offset and {
+            k: v for k, v in asdict(result.offset).items() if k != "findings"
+        }
+        record = {
+            "schema": 1,
+            "version": __version__,
+            "verdict": result.verdict,
+            "path": result.folder,
+            "format": result.format,
+            "pairs": result.pairs,
+            "findings": [{"path": path, **vars(finding)} for path, finding in found],
+            "offset": offset,
+        }
+        return json.dumps(record, indent=1) + "\n"
+    rows = [["path", "verdict", "finding", "message"], [result.folder, result.verdict, "", summary]]
+    rows += [[path, finding.severity, finding.id, finding.message] for path, finding in found]
+    if style == "csv":
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(map(inert_cell, row) for row in rows)
+        return text.getvalue()
+    title = f"hfps-audit verify: {result.verdict.upper()}"
+    rest = f"{len(rows) - _MOST_ROWS:,} more rows are left out." if len(rows) > _MOST_ROWS else ""
+    if style == "md":
+        return "\n".join([f"## {title}", "", *markdown_table(rows[:_MOST_ROWS]), plain(rest)])
+    cells = (
+        "".join(f"<td>{escape(printable(cell))}</td>" for cell in row) for row in rows[:_MOST_ROWS]
+    )
+    return (
+        f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title>\n'
+        "<style>body{font:15px system-ui;margin:1rem}td{padding:.3rem .6rem;vertical-align:top;"
+        "overflow-wrap:anywhere;min-width:6rem}tr:first-child{font-weight:700}</style>\n"
+        f"<h1>{title}</h1>\n<table>\n<tr>{'</tr><tr>'.join(cells)}</tr>\n</table>\n<p>{rest}</p>\n"
+    )
+
+
+def _tally(result: Verification) -> str:
+    parts = [counted(result.pairs, "pair")]
+    if result.format:
+        parts.append(f"format {result.format}")
+    if result.offset:
+        parts.append(f"{result.offset.sampled:,} read, {result.offset.measured:,} measured")
+    faults = Counter(f.id for each in result.results[1:] for f in each.problems)
+    return ", ".join([*parts, *(f"{count:,} {name}" for name, count in faults.items())])
+
+
+def _offset_text(result: Verification) -> str:
+    offset = result.offset
+    if not offset or offset.offset_share is None:
+        return ""
+    sign = "+" if offset.signed else ""
+    return (
+        f"{offset.offset_share:{sign}.1%} ± {offset.margin_share:.1%} of the blur length "
+        f"({offset.offset_px:{sign}.2f} of {offset.blur_px:.1f} px); "
+        f"pairs spread by {offset.spread_share:.1%}"
+    )

@@ -1,0 +1,143 @@
+"""Datasets as loaders take them: `open_dataset`, Hugging Face and `export`."""
+
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hfps_audit
+from tests.dataset.support import FORMAT_1, image, manifest, pan, snapshot, write
+from tests.support import (
+    HELD,
+)
+
+
+@pytest.fixture
+def pairs(cli):
+    for seed in range(2):
+        write(f"d/{seed}.mov", pan(seed))
+    hfps_audit.synth("d", "out", window=[3, 7], flow=True, split={"test": 0.5})
+    return manifest()
+
+
+def test_sorted_names_pair_up(pairs):
+    for split in ("train", "test"):
+        listed = [sorted(Path("out", split, kind).iterdir()) for kind in ("blur", "sharp")]
+        due = {
+            (Path("out", r["blur"]), Path("out", r["sharp"])) for r in pairs if r["split"] == split
+        }
+        assert set(zip(*listed, strict=True)) == due
+
+
+def test_hugging_face_loads_it(pairs, tmp_path):
+    program = (
+        "import datasets, numpy as np; d = datasets.load_dataset('imagefolder', data_dir='out');"
+        "row = d['test'][0]; print(sorted(d.num_rows.items()), row['window'], np.sum(row['sharp']))"
+    )
+    variables = {**os.environ, "HF_HOME": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
+    done = subprocess.run(
+        [sys.executable, "-c", program], env=variables, capture_output=True, text=True
+    )
+    first = next(row for row in pairs if row["split"] == "test")
+    assert (
+        done.stdout.strip() == f"[('test', 10), ('train', 10)] 3 {image(first, 'sharp').sum()}"
+    ), done.stderr
+
+
+def test_open_dataset(pairs):
+    dataset = pickle.loads(pickle.dumps(hfps_audit.open_dataset("out", "test")))
+    row = [row for row in pairs if row["split"] == "test"][-1]
+    assert (len(dataset), len(list(dataset)), len(hfps_audit.open_dataset("out"))) == (10, 10, 20)
+    assert (dataset.records[-1].label, dataset.records[-1].window, dataset[-1]["t_true"]) == (
+        17,
+        7,
+        0.5,
+    )
+    assert np.array_equal(dataset[-1]["blur"], image(row, "blur")[..., ::-1])
+    assert dataset[0]["flow"].shape == (48, 64, 2)
+    with pytest.raises(hfps_audit.SettingError, match="test, train"):
+        hfps_audit.open_dataset("out", "val")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("train/blur/", "../../", "not a file of the dataset"),
+        (",true,", ",", "fewer cells"),
+        ("0.5000", "x", "t_true"),
+    ],
+)
+def test_broken_manifest_names_its_line(pairs, old, new, words):
+    Path("out/manifest.csv").write_text(Path("out/manifest.csv").read_text().replace(old, new))
+    with pytest.raises(hfps_audit.DatasetError, match=f"line .*{words}"):
+        hfps_audit.open_dataset("out")
+
+
+def test_format_1_opens_whole_and_unchanged(cli):
+    shutil.copytree(FORMAT_1, "old")
+    dataset = hfps_audit.open_dataset("old")
+    assert [(p.split, p.label, p.window) for p in dataset.records] == [
+        ("test", 1, 3),
+        ("test", 4, 3),
+        ("train", 1, 3),
+        ("train", 4, 3),
+    ]
+    assert np.array_equal(dataset[2]["left"], image(manifest("old")[2], "left", "old")[..., ::-1])
+    assert cli("export", "old", "--layout", "gopro", "--out", "gopro").code == 0
+    assert len(list(Path("gopro").glob("*/*/sharp/*.png"))) == 4
+    outcome = cli("verify", "old")
+    assert (outcome.code, "not checked" in outcome.flat) == (0, True)
+    scores = cli("score", "old", "old", "--format", "json").json
+    assert scores["total"]["psnr_db"] == scores["baseline"]["psnr_db"]
+    assert snapshot("old") == snapshot(FORMAT_1)
+    text = Path("old/manifest.csv").read_bytes()
+    Path("old/manifest.csv").write_bytes(
+        text.replace(b"a.mov", b"a\r.mov")
+    )  # as it wrote such names
+    assert hfps_audit.open_dataset("old").records[0].path == "a\r.mov"
+
+
+def test_gopro_layout(cli, pairs):
+    assert cli("export", "out", "--layout", "gopro", "--out", "gopro").code == 0
+    for row in pairs:
+        (blur,) = Path("gopro", row["split"]).glob(f"*/blur/{Path(row['blur']).name}")
+        assert blur.read_bytes() == Path("out", row["blur"]).read_bytes()
+        assert (blur.parent.parent / "sharp" / blur.name).read_bytes() == Path(
+            "out", row["sharp"]
+        ).read_bytes()
+
+
+def test_vimeo_layout(cli):
+    cli("synth", HELD, "--out", "out", "--stride", 4, "--step", 50)
+    assert cli("export", "out", "--layout", "gopro", "--out", "v").code == 2
+    assert cli("export", "out", "--layout", "vimeo90k", "--out", "v").code == 0
+    names, times = (
+        Path(f"v/tri_trainlist{end}.txt").read_text().splitlines() for end in ("", "_t_true")
+    )
+    assert (names[0], Path("v/tri_testlist.txt").read_text()) == ("00001/0001", "")
+    for row, name, line in zip(manifest(), names, times, strict=True):
+        assert line == f"{name} {row['t_true']}"
+        for at, kind in enumerate(("left", "sharp", "right"), 1):
+            assert (
+                Path(f"v/sequences/{name}/im{at}.png").read_bytes()
+                == Path("out", row[kind]).read_bytes()
+            )
+
+
+def test_export_appears_whole_or_not_at_all(cli, pairs):
+    assert [cli("export", "out", "--layout", "gopro", "--out", o).code for o in ("d", "out/x")] == [
+        2,
+        2,
+    ]
+    os.truncate(f"out/{pairs[-1]['blur']}", 9)
+    outcome = cli("export", "out", "--layout", "gopro", "--out", "gopro")
+    assert (outcome.code, pairs[-1]["blur"] in outcome.err, sorted(os.listdir())) == (
+        3,
+        True,
+        ["d", "out"],
+    )

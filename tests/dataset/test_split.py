@@ -1,0 +1,86 @@
+"""Splits: whole recordings, and none empty."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hfps_audit
+from fixtures.footage import camera_track
+from fixtures.movie import movie
+from tests.dataset.support import manifest, pan, write
+from tests.support import (
+    stream_copy,
+)
+
+
+def splits(folder="out"):
+    return {Path(row["path"]).name: row["split"] for row in manifest(folder)}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_copies_and_chapters_stay_with_their_recording(cli, seed):
+    write("d/a.mov", pan(0, 90))
+    stream_copy("d/a.mov", "d/remux.mp4")
+    track = camera_track(pan(0, 90), np.arange(90) * 10, edits=[(400, 220)])
+    Path("d/trim.mov").write_bytes(movie(track))  # its windows share no frame with the others'
+    write("d/GX010042.mp4", pan(1))
+    write("d/GX020042.mp4", pan(2))
+    flags = ["--window", 7, "--trust-encoded", "--split", "test=0.5", "--seed", seed]
+    cli("synth", "d", "--out", "out", *flags)
+    found = splits()
+    assert found["a.mov"] == found["remux.mp4"] == found["trim.mov"] != found["GX010042.mp4"]
+    assert found["GX010042.mp4"] == found["GX020042.mp4"]
+
+
+def test_only_clips_that_yield_pairs_are_split(cli):
+    for number in range(6):
+        write(f"d/{number}.mov", pan(number, 21 if number < 3 else 5))
+    chosen = set()
+    for seed in np.arange(5):
+        shares = {"test": 0.5, "val": 0.1}
+        hfps_audit.synth(
+            "d", f"{seed}", window=7, split=shares, seed=seed, step=seed + 7, exclude="raw"
+        )
+        assert sorted(splits(f"{seed}").values()) == ["test", "train", "val"]
+        chosen.add(splits(f"{seed}")["0.mov"])
+    assert len(chosen) > 1
+    assert json.loads(Path("0/audit.json").read_text())["policy"]["exclude"] == ["raw"]
+
+
+def test_pattern_names_the_test_clips(cli):
+    for number, name in enumerate(("day1/a.mov", "day1/b.mov", "day2/c.mov")):
+        write(f"d/{name}", pan(number))
+    cli("synth", "d", "--out", "out", "--window", 7, "--split", "test=day2/*")
+    assert splits() == {"a.mov": "train", "b.mov": "train", "c.mov": "test"}
+    assert cli("synth", "d", "--out", "other", "--window", 7, "--split", "test=day3").code == 2
+
+
+def test_added_clips_move_no_earlier_one(cli):
+    found = {}
+    for number in range(8):
+        outcome = cli(
+            "synth",
+            write(f"{number}.mov", pan(number, 7)),
+            "--out",
+            "out",
+            "--window",
+            7,
+            "--split",
+            "test=0.25",
+        )
+        assert (outcome.code, "too few clips" in outcome.err) == (0, number == 0)
+        earlier, found = found, splits()
+        assert earlier.items() <= found.items()
+    assert list(found.values()).count("test") == 2
+
+
+def test_clip_that_would_join_two_splits_is_left_out(cli):
+    for name, edits in (("a", [(400, 0)]), ("b", [(400, 500)]), ("whole", [])):
+        write(f"{name}.mov", pan(0, 90), edits=edits)
+    flags = ["--out", "out", "--window", 7, "--split", "test=0.5"]
+    cli("synth", "a.mov", "b.mov", *flags)
+    outcome = cli("synth", "whole.mov", *flags)
+    assert (outcome.code, "two splits" in outcome.err) == (1, True)
+    assert sorted(splits().values()) == ["test", "train"]

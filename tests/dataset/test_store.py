@@ -1,0 +1,168 @@
+"""The dataset folder: resuming, growing, and what it refuses."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from filelock import FileLock
+
+import hfps_audit
+from fixtures.footage import camera_track
+from fixtures.movie import movie
+from tests.dataset.support import FORMAT_1, manifest, pan, snapshot, write
+from tests.support import (
+    COMMAND,
+    PADDED,
+    code_blocks,
+    rows_of,
+    validate_report,
+)
+
+SYNTH = ["synth", "shoot", "--window", 5, "--out"]
+
+
+@pytest.fixture
+def shoot(cli):
+    for seed in range(3):
+        write(f"shoot/{seed}.mov", pan(seed))
+    assert cli(*SYNTH, "out").code == 0
+    return snapshot("out")
+
+
+@pytest.mark.parametrize("flags", [["--step", "2"], ["--step", "3", "--continuous"]])
+def test_killed_run_resumes_to_the_same_bytes(cli, flags):
+    write("shoot/a.mov", pan(0, 200))
+    write("shoot/b.mov", pan(1, 60))
+    words = [*map(str, SYNTH[:-1]), *flags, "--split", "test=0.5", "--out"]
+    cli(*words, "whole", "--jobs", 1)
+    for images, jobs in ((20, "2"), (120, "3")):
+        with subprocess.Popen(
+            [*COMMAND, *words, "out", "--jobs", jobs], stdout=subprocess.DEVNULL
+        ) as run:
+            while run.poll() is None and len(list(Path("out").glob(".work/*/*.png"))) < images:
+                time.sleep(0.002)
+            run.kill()
+    assert cli(*words, "out").code == 0
+    assert snapshot("out") == snapshot("whole")
+
+
+def test_interruption_at_any_step_of_the_delivery(cli, shoot, monkeypatch):
+    replace, left = os.replace, 0
+
+    def failing(*paths):
+        nonlocal left
+        if ".work" not in str(paths[1]) and (left := left - 1) == 0:
+            raise KeyboardInterrupt
+        replace(*paths)
+
+    monkeypatch.setattr(os, "replace", failing)
+    for step in (1, 2, 3, 30, 51, 52, 53, 54):
+        left = step
+        assert [cli(*SYNTH, step).code for _ in range(2)] == [130, 0]
+        assert snapshot(str(step)) == shoot
+
+
+def test_damaged_and_missing_images_are_made_again(cli, shoot):
+    rows = manifest()
+    os.truncate(f"out/{rows[0]['left']}", 100)
+    Path("out", rows[5]["blur"]).unlink()
+    untouched = Path("out", rows[1]["blur"]).stat().st_ino
+    assert cli(*SYNTH, "out").code == 0
+    assert (snapshot("out"), Path("out", rows[1]["blur"]).stat().st_ino) == (shoot, untouched)
+
+
+def test_nothing_depends_on_where_it_lies(cli, shoot, tmp_path):
+    shutil.copytree("shoot", "disk/shoot")
+    Path("out").rename("moved")
+    for footage, out in (
+        ("./shoot/", "moved"),
+        ("disk/shoot", "moved"),
+        (tmp_path / "disk/shoot", "new"),
+    ):
+        assert cli("synth", footage, "--window", 5, "--out", out).code == 0
+        assert snapshot(out) == shoot
+    Path("shoot/0.mov").rename("shoot/renamed.mov")
+    assert (cli(*SYNTH, "moved").code, snapshot("moved")) == (0, shoot)
+
+
+def test_excluded_clip_keeps_its_pairs_until_it_is_pruned(cli, shoot):
+    rows = manifest()
+    outcome = cli(*SYNTH, "out", "--exclude", "0.mov")
+    assert (outcome.code, manifest(), "--prune" in outcome.err) == (0, rows, True)
+    report = json.loads(Path("out/audit.json").read_text())
+    validate_report(report)
+    assert [clip["path"] for clip in report["earlier_clips"]] == ["shoot/0.mov"]
+    cli(*SYNTH, "out", "--exclude", "0.mov", "--prune")
+    assert (manifest(), len(os.listdir("out/train/blur"))) == (rows[4:], 8)
+
+
+def test_repaired_clip_replaces_its_pairs(cli, shoot):
+    write("shoot/0.mov", pan(0), rotation=90)
+    assert [cli(*SYNTH, out).code for out in ("out", "new")] == [0, 0]
+    assert snapshot("out") == snapshot("new") != shoot
+
+
+def test_same_table_and_other_bytes_are_another_clip(cli, shoot):
+    data = Path("shoot/0.mov").read_bytes()
+    Path("shoot/0.mov").write_bytes(data[:500] + bytes(40) + data[540:])
+    for out in ("out", "new"):
+        cli(*SYNTH, out)
+    first_clip = {row["clip_id"] for row in manifest() if row["path"] == "shoot/0.mov"}
+    assert first_clip.isdisjoint(
+        row["clip_id"] for row in rows_of(shoot[Path("manifest.csv")].decode())
+    )
+    assert snapshot("out") == snapshot("new")
+
+
+def test_clip_that_is_left_out_leaves_no_image(cli):
+    track = camera_track(pan(0, 60), np.arange(60) * 10)
+    track.ticks[50:] = np.sort(track.ticks[50:])  # its last pictures come at other times
+    Path("a.mov").write_bytes(movie(track))
+    assert cli("synth", "a.mov", PADDED, "--out", "out", "--window", 3).code == 3
+    assert not list(Path("out").rglob("*.png"))
+
+
+def test_refusals_change_nothing(cli, shoot):
+    shutil.copytree(FORMAT_1, "old")
+    refusals = {
+        "gamma null, not 1.0": cli(*SYNTH, "out", "--gamma", 1),
+        "other files": cli(*SYNTH, "shoot"),
+        "format 1": cli(*SYNTH, "old"),
+    }
+    with FileLock("out/.lock"):
+        refusals["another run"] = cli(*SYNTH, "out")
+    write("shoot/0.mov", pan(9))
+    refusals["another recording"] = cli(*SYNTH, "out")
+    assert {words: (r.code, words in r.err) for words, r in refusals.items()} == dict.fromkeys(
+        refusals, (2, True)
+    )
+    assert (snapshot("out"), snapshot("old")) == (shoot, snapshot(FORMAT_1))
+
+
+def test_odd_name_stays_in_one_row(cli):
+    cli("synth", write("=a\rb,\n.mov", pan(0)), "--out", "out", "--window", 21)
+    assert [row["path"] for row in manifest()] == ["./=a\rb,\n.mov"]
+    assert hfps_audit.open_dataset("out").records[0].path == "./=a\rb,\n.mov"
+
+
+def test_readme_gives_the_command(cli, shoot):
+    (line,) = (x for x in Path("out/README.md").read_text().splitlines() if "FOOTAGE" in x)
+    assert cli(*line.replace("FOOTAGE", "shoot").replace("DIR", "again").split()[1:]).code == 0
+    assert snapshot("again") == shoot
+
+
+def test_dask_recipe_builds_the_same_dataset(shoot, tmp_path):
+    from dask.distributed import Client
+
+    names = {}
+    exec(code_blocks("docs/datasets.md", "python")[-1], names)
+    with Client(
+        n_workers=2, threads_per_worker=1, dashboard_address=None, host="127.0.0.1"
+    ) as client:
+        summary = names["build"](client, str(tmp_path / "shoot"), str(tmp_path / "cluster"), 5)
+    assert (summary.pairs, snapshot("cluster")) == (12, shoot)

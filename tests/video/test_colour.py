@@ -1,0 +1,153 @@
+"""Colour, curves and framing, against the equations in floating point."""
+
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from fixtures.footage import camera_track
+from fixtures.movie import atom, movie, words
+from hfps_audit.video.colour import to_rgb
+from tests.dataset.support import LOSSLESS, flat, image, manifest, pan, write
+
+
+def from_planes(planes, layout, **tags):
+    frame = av.VideoFrame(*planes[0].shape[::-1], layout)
+    for plane, values in zip(frame.planes, planes, strict=True):
+        rows = np.zeros((plane.height, plane.line_size // values.itemsize), values.dtype)
+        rows[:, : plane.width] = values
+        plane.update(rows.tobytes())
+    for name, value in tags.items():
+        setattr(frame, name, value)
+    return frame
+
+
+@pytest.mark.parametrize("bits", [8, 10])
+@pytest.mark.parametrize("is_full", [False, True])
+@pytest.mark.parametrize(
+    ("space", "width", "red", "blue"),
+    [
+        (1, 65, 0.2126, 0.0722),
+        (6, 1280, 0.299, 0.114),
+        (9, 64, 0.2627, 0.0593),
+        (2, 1280, 0.2126, 0.0722),
+        (2, 720, 0.299, 0.114),
+    ],
+)
+def test_matches_a_float_conversion(bits, is_full, space, width, red, blue):
+    def scene(x, y):  # luma, then the two colour differences
+        return (
+            0.5 + 0.2 * np.sin(x / 3 + y),
+            0.1 * np.sin(x / 5 + y / 7),
+            0.1 * np.cos(x / 6 - y / 5),
+        )
+
+    y, x = np.mgrid[:32, :width]
+    luma, cb, cr = scene(x, y)
+    r, b = luma + 2 * (1 - red) * cr, luma + 2 * (1 - blue) * cb
+    exact = np.dstack([r, (luma - red * r - blue * b) / (1 - red - blue), b])
+    unit, top = 1 << bits - 8, (1 << bits) - 1
+    chroma = scene(x[::2, ::2], y[::2, ::2] + 0.5)[1:]  # sited as in H.264
+    planes = [luma * top if is_full else (16 + 219 * luma) * unit]
+    planes += [128 * unit + c * (top if is_full else 224 * unit) for c in chroma]
+    frame = from_planes(
+        [plane.round().astype("u1" if bits == 8 else "u2") for plane in planes],
+        "yuv420p" if bits == 8 else "yuv420p10le",
+        colorspace=space,
+        color_range=1 + is_full,
+    )
+    errors = (to_rgb(frame) / (255 if bits == 8 else 65535) - exact)[3:-3, 3:-3]
+    assert abs(errors.mean()) < 0.05 / 255
+    assert -10 * np.log10((errors**2).mean()) > (51 if bits == 8 else 57)
+
+
+def test_black_and_white_reach_the_ends():
+    assert [to_rgb(flat(y, 512, 512, 10))[9, 9].tolist() for y in (64, 940)] == [
+        [0] * 3,
+        [65535] * 3,
+    ]
+    assert [to_rgb(flat(y))[9, 9].tolist() for y in (16, 235)] == [[0] * 3, [255] * 3]
+    gray = np.arange(0, 65536, 16, dtype="u2").reshape(64, 64)
+    assert np.array_equal(to_rgb(from_planes([gray], "gray16le"))[..., 2], gray)
+
+
+@pytest.mark.parametrize(
+    "layout", ["nv12", "yuyv422", "yuvj422p", "gbrp", "bgra", "yuv444p12le", "gray16be"]
+)
+def test_other_pixel_formats(layout):
+    frame = av.VideoFrame.from_ndarray(np.full((16, 16, 3), 200, "u1")).reformat(format=layout)
+    rgb = to_rgb(frame)
+    assert rgb[8, 8] / (1 if rgb.itemsize == 1 else 257) == pytest.approx([200] * 3, abs=1.5)
+
+
+@pytest.mark.parametrize("space", [8, 10, 14])
+def test_unusual_matrix_can_be_checked_and_is_not_converted(cli, space):
+    write("a.mov", [flat(100) for _ in range(3)], encoding={"colour": {"colorspace": space}})
+    assert cli("a.mov", "--decode").code == 0
+    outcome = cli("synth", "a.mov", "--out", "out", "--window", 3)
+    assert (outcome.code, "colour matrix" in outcome.err) == (3, True)
+
+
+def test_clean_aperture(cli):
+    pictures = pan(0, 3)
+    track = camera_track(pictures, [0, 10, 20], encoding=LOSSLESS)
+    track.codec_atoms += atom(b"clap", words(40, 1, 32, 1, 2, 1, 0, 1))
+    Path("a.mov").write_bytes(movie(track))
+    cli("synth", "a.mov", "--out", "out", "--window", 3)
+    assert image(manifest()[0], "sharp")[..., 1] == pytest.approx(pictures[1][8:40, 14:54], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("colour", "rgb"),
+    [  # Y 100, U 90, V 190 by the equations of BT.601 and BT.709
+        ({"colorspace": 5, "color_range": 1}, (197, 62, 21)),
+        ({"colorspace": 1, "color_range": 1}, (209, 73, 18)),
+        ({"colorspace": 1, "color_range": 2}, (198, 78, 29)),
+    ],
+)
+def test_colour_matrix_and_range(cli, colour, rgb):
+    write("a.mov", [flat(100, 90, 190) for _ in range(3)], encoding={**LOSSLESS, "colour": colour})
+    cli("synth", "a.mov", "--out", "out", "--window", 3)
+    assert image(manifest()[0], "blur")[9, 9, ::-1].tolist() == pytest.approx(rgb, abs=0.6)
+
+
+@pytest.mark.parametrize(
+    ("curve", "transfer", "code"),
+    [  # A third of peak white, by the formulas of BT.2100.
+        (1, "gamma 2.2", (1 / 3) ** (1 / 2.2)),
+        (8, "gamma 1", 1 / 3),
+        (18, "hlg", 0.17883277 * np.log(4 - 0.28466892) + 0.55991073),
+        (16, "pq", 0.8829),
+    ],
+)
+def test_ten_bits_and_hdr(cli, curve, transfer, code):
+    colour = {"color_trc": curve, "color_primaries": 9, "colorspace": 9, "color_range": 1}
+    pictures = [flat(y, 512, 512, bits=10) for y in (64, 940, 64)]
+    write("a.mov", pictures, encoding={**LOSSLESS, "pix_fmt": "yuv420p10le", "colour": colour})
+    cli("synth", "a.mov", "--out", "out", "--window", 3)
+    (row,) = manifest()
+    assert (row["transfer"], image(row, "blur").dtype) == (transfer, np.uint16)
+    assert image(row, "blur")[9, 9] / 65535 == pytest.approx([code] * 3, abs=0.0005)
+
+
+def test_wide_colour_without_a_curve_is_refused(cli):
+    encoding = {"pix_fmt": "yuv420p10le", "colour": {"color_primaries": 9}}
+    write("a.mov", [flat(500, 512, 512, bits=10) for _ in range(3)], encoding=encoding)
+    outcome = cli("synth", "a.mov", "--out", "out", "--window", 3)
+    assert (outcome.code, manifest()) == (3, [])
+    assert "--gamma" in outcome.err
+
+
+@pytest.mark.parametrize("clockwise", [90, 180, 270])
+def test_rotation(cli, clockwise):
+    picture = np.zeros((32, 64), np.uint8)
+    picture[:8, :24] = 255
+    write("a.mov", [picture] * 3, rotation=clockwise)
+    with av.open("a.mov") as container:
+        assert next(container.decode(video=0)).rotation % 360 == -clockwise % 360
+    cli("synth", "a.mov", "--out", "out", "--window", 3)
+    for column in ("blur", "sharp"):
+        assert np.array_equal(
+            image(manifest()[0], column)[..., 0] > 128, np.rot90(picture, -clockwise // 90) > 128
+        )
