@@ -62,6 +62,14 @@ def test_a_held_clip_with_a_short_interval_is_still_held(ticks):
     assert "rough-stamps" not in ids(result)
 
 
+@pytest.mark.parametrize(
+    "slots", [[1] * 50 + [0, 2] + [1] * 50, ([40] + [1.3, 0.7, 1.6, 0.9] * 5) * 3]
+)
+def test_a_join_or_a_varying_rate_is_not_lateness(slots):
+    result = audit_ticks(np.rint(np.cumsum([0, *slots]) * SLOT), 10**6)
+    assert (result.verdict, ids(result)[0]) == ("fail", "held-intervals")
+
+
 def test_slight_wander_is_only_suspected():
     result = audit_ticks(arrivals(np.arange(300), late(300, 0.05)), 10**6)
     assert (result.verdict, result.timing.missing_frames) == ("fail", 0)

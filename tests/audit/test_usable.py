@@ -171,7 +171,7 @@ def test_triplets(clip, stride, step):
     d, slot = np.diff(t), SLOTS[clip]
     if hfps_audit.audit(clip).timing.timing_class == "uniform":
         assert set(table.t_true) <= {0.5}
-    elif slot <= 10.05:  # beyond that, 9 ticks is more than a rounding of one slot
+    elif 9.95 <= slot <= 10.05:  # beyond that, 9 or 11 ticks is more than a rounding of one slot
         slots = np.where((d == 3) | (d == 12), d / float(slot), np.rint(d / 10))
         expected = [slots[i : i + stride].sum() / slots[i : i + 2 * stride].sum() for i in lefts]
         assert table.t_true.tolist() == pytest.approx(expected, abs=0.002)

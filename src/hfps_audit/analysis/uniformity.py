@@ -88,7 +88,8 @@ def measure_spacing(
 
             counted = None if lost is None else np.delete(lost, cuts)
             if wander := find_wander(kept, slot, on_slots, counted):
-                slot, is_rough = wander.slot_ticks, wander.is_rough
+                is_rough = wander.is_rough
+                slot = slot if on_slots and not is_rough else wander.slot_ticks
                 lost = np.insert(wander.lost, cuts - np.arange(len(cuts)), 0)
 
     held = short = NO_INDICES

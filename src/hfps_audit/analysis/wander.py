@@ -10,15 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..model.arrays import Ints
+from ..model.arrays import Floats, Ints
 from .slots import SLOT_RATIO
 
 _FLOOR_FRAMES = 48  # at least one stamp in this many is taken to be prompt
 _FLOOR_NOISE = 7  # times the floor's typical change
+_BACKLOG_SHARE = 0.1  # of those frames; a longer standing backlog is a rate that varies
+_WHOLE_SLOTS = 0.1
 _SLOT_BIAS = 0.05
-_EARLY_SLOTS = 0.85
+_LATE_SLOTS, _EARLY_SLOTS = SLOT_RATIO - 1, 0.15  # how far off an interval must be
 _FEW_LATE, _FEW_LATE_SHARE = 2, 0.01
-_ROUGH_SHARE = 0.05
+_FEW_EARLY, _ROUGH_SHARE = 8, 0.05
 
 
 class Wander(NamedTuple):
@@ -30,7 +32,8 @@ class Wander(NamedTuple):
 def find_wander(intervals: Ints, slot: float, on_slots: bool, lost: Ints | None) -> Wander | None:
     """None unless most long intervals are paid back. `lost` is what a frame counter says.
 
-    `on_slots` says that the intervals are mostly whole slots, so that `slot` can be believed.
+    Some interval is over 1.5 slots long. `on_slots` says that the intervals are mostly whole slots,
+    so that `slot` can be believed.
     """
     times = np.append(0, intervals.cumsum())
     counts = np.append(0, (np.ones_like(intervals) if lost is None else 1 + lost).cumsum())
@@ -39,37 +42,32 @@ def find_wander(intervals: Ints, slot: float, on_slots: bool, lost: Ints | None)
         return None
     spans = (times[block:] - times[:-block]) / (counts[block:] - counts[:-block])
     typical = float(np.median(spans))  # wander cancels in it, but frequent losses lengthen it
-    if not on_slots or abs(typical - slot) < _SLOT_BIAS * slot:
+    # Lateness is seldom a whole number of slots, so then it must be paid back at once, in full.
+    long = intervals[intervals > SLOT_RATIO * slot] / slot
+    is_like_losses = on_slots and np.median(np.abs(long - np.rint(long))) <= _WHOLE_SLOTS
+    if not on_slots or (not is_like_losses and abs(typical - slot) < _SLOT_BIAS * slot):
         slot = typical
     if slot <= 0:
         return None
     surplus = intervals / slot - np.diff(counts)
-    late, early = surplus[surplus > SLOT_RATIO - 1], surplus[surplus < _EARLY_SLOTS - 1]
-    if not len(late) or -early.sum() < late.sum() / 2:
+    late = surplus[surplus > _LATE_SLOTS]
+    if not len(late) or not _is_repaid(surplus, block, is_like_losses):
         return None
 
     lateness = times / slot - counts
-    starts = np.arange(len(times) // block) * block
-    rises = np.diff(np.minimum.reduceat(lateness, starts))
-    noise = _FLOOR_NOISE * min(np.median(np.abs(rises)), late.mean())
-    levels = np.rint(rises * (np.abs(rises) > noise)).astype(np.int64).cumsum()
-    lasting = np.minimum.accumulate(levels[::-1])[
-        ::-1
-    ]  # a long backlog lifts the floor for a while
-    shifts = np.diff(np.maximum(lasting, 0), prepend=0)
-    is_faster = lasting[0] < (0 if on_slots else -late.sum() / 100)
-    if is_faster or max(shifts.sum(), np.median(rises) * len(rises)) > late.sum() / 2:
+    shifts = _lasting_shifts(lateness, block, late, on_slots)
+    if shifts is None:
         return None
     if lost is None:
         lost = np.zeros_like(intervals)
         for at in np.flatnonzero(shifts).tolist():
-            first = starts[at] + lateness[starts[at] : starts[at + 1]].argmin()
-            last = starts[at + 1] + lateness[starts[at + 1] :][: 2 * block].argmin()
-            lost[first + intervals[first : min(last, first + 2 * block)].argmax()] += shifts[at]
+            first, last = (n * block + lateness[n * block :][:block].argmin() for n in (at, at + 1))
+            lost[first + intervals[first:last].argmax()] += shifts[at]
+    early = 0 if is_like_losses else np.count_nonzero(surplus < -_EARLY_SLOTS)
     is_rough = len(late) > max(_FEW_LATE, _FEW_LATE_SHARE * len(intervals))
-    is_rough |= len(early) > max(4 * _FEW_LATE, _ROUGH_SHARE * len(intervals))
-    # Between the floor's first and last point, lateness cancels and the slot is exact.
-    first, last = int(lateness[:block].argmin()), starts[-1] + lateness[starts[-1] :].argmin()
+    is_rough |= bool(early > max(_FEW_EARLY, _ROUGH_SHARE * len(intervals)))
+    # Between two prompt stamps, lateness cancels and the slot is exact.
+    first, last = lateness[:block].argmin(), len(times) - block + lateness[-block:].argmin()
     slot = int(times[last] - times[first]) / int(last - first + lost[first:last].sum())
     return Wander(slot, lost, is_rough) if slot > 0 else None
 
@@ -79,3 +77,32 @@ def is_paid_back(ticks: Ints, limit_ticks: float) -> bool:
     errors = np.diff(ticks) - np.diff(ticks).mean()
     is_common = np.count_nonzero(np.abs(errors) > limit_ticks) > max(4, _ROUGH_SHARE * len(errors))
     return bool(is_common and errors[1:] @ errors[:-1] < -0.3 * (errors @ errors))
+
+
+def _is_repaid(surplus: Floats, block: int, at_once: bool) -> bool:
+    """Only a short interval that follows a long one pays it back."""
+    late_at, early_at = (
+        np.flatnonzero(surplus > _LATE_SLOTS),
+        np.flatnonzero(surplus < -_EARLY_SLOTS),
+    )
+    late, before = surplus[late_at], late_at.searchsorted(early_at) - 1
+    reach = late[before] + 1 if at_once else block
+    paid = -surplus[early_at[(before >= 0) & (early_at - late_at[before] <= reach)]].sum()
+    return bool(paid >= late.sum() * (1 - _WHOLE_SLOTS if at_once else 0.5))
+
+
+def _lasting_shifts(lateness: Floats, block: int, late: Floats, on_slots: bool) -> Ints | None:
+    """The frames lost from each block to the next; None where the floor is not that steady."""
+    floor = np.minimum.reduceat(lateness, np.arange(len(lateness) // block) * block)
+    heights = lateness[: len(floor) * block].reshape(-1, block) - floor[:, None]
+    if np.median(heights) > _BACKLOG_SHARE * block:
+        return None
+    rises = np.diff(floor)
+    noise = 0 if on_slots else _FLOOR_NOISE * min(np.median(np.abs(rises)), late.mean())
+    levels = np.rint(rises * (np.abs(rises) > noise)).astype(np.int64).cumsum()
+    # A long backlog lifts the floor only for a while.
+    lasting = np.minimum.accumulate(levels[::-1])[::-1]
+    shifts = np.diff(np.maximum(lasting, 0), prepend=0)
+    is_faster = lasting[0] < (0 if on_slots else -late.sum() / 100)
+    is_mostly_lost = max(shifts.sum(), np.median(rises) * len(rises)) > late.sum() / 2
+    return None if is_faster or is_mostly_lost else shifts

@@ -46,7 +46,7 @@ def measure_windows(spacing: Spacing, size: int) -> tuple[Floats, Bools]:
         if len(spacing.faults):
             is_even &= avoids(spacing.faults, len(ticks), size - 1)
     spans = ticks[size - 1 :] - ticks[:count]
-    if size == 1 or len(spacing.short):
+    if size == 1 or len(spacing.short) or len(spacing.cuts) or spacing.lost is not None:
         np.maximum(spans, 1, out=spans)  # a window of no duration has no offset either
     deltas = spans * float(size)
     return np.divide(offsets, deltas, out=deltas), is_even

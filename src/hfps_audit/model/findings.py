@@ -92,6 +92,7 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
     "time-runs-backwards": ("File", "If clips were joined, audit the parts."),
     "unsupported": ("File", "Audit the camera original."),
     "too-large": ("File", "Split the clip with a stream copy."),
+    "no-pictures": ("File", "Name a video or a folder of images, and give the times with --times."),
     "undecodable": ("File", "Copy the file again, or audit it without --decode."),
     "decode-mismatch": ("File", "Do not trust frame numbers in this file; use the original."),
     "joins-splits": ("Dataset", "Leave it out, or build the dataset again from all the clips."),

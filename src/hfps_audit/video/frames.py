@@ -25,11 +25,11 @@ class Frames:
 
     def __init__(self, source: Location, clip: Clip) -> None:
         if clip.media is None:
-            raise ClipError("this clip has times but no pictures", "undecodable")
+            raise ClipError("this clip has times but no pictures", "no-pictures")
         if clip.source.codec == "encrypted":
             raise ClipError("the video is encrypted", "undecodable")
         if clip.media.refusal:
-            raise ClipError(clip.media.refusal, "unsupported")
+            raise ClipError(clip.media.refusal, "no-pictures")
         self._source, self._media = source, clip.media
         self._due = clip.media.ticks[clip.media.shown] - clip.media.first_packet_ticks
         self.notes = StreamNotes()

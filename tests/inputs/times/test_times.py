@@ -58,6 +58,8 @@ def test_files_as_people_save_them(text):
         ("seconds\n-0.02\n-0.01\n0\n.01\n+0.03\n", [0, 1, 2, 3, 5], 100),
         ("seconds\n0.0\n0.09999999999999999\n0.2\n", [0, 10**8, 2 * 10**8], 10**9),
         ("us\n0.000000000000000000e+00\n6.250000000000000000e+03\n", [0, 6250], 10**6),
+        ("s\n9.5e-02\n1.0e-01\n1.2e+01\n", [0, 5, 11905], 1000),
+        ("s\n5e-05\n0.0001\n", [0, 5], 10**5),
         ("at\n2022-06-13T23:59:59.99+01:00\n2022-06-14T00:00:00.01+01:00\n", [0, 2], 100),
         (",1,500\n1503,2,2003\n1502,3,3505\n", [0, 1503, 3005], 10**6),
         ("0.000000 a/0.png\n0.038766 a/1.png\n", [0, 38766], 10**6),
@@ -147,6 +149,11 @@ def test_a_counter_says_what_was_lost():
     assert (result.verdict, result.timing.missing_frames) == ("fail", 2)
     assert hfps_audit.windows(io.BytesIO(data), 3, step=1).first.tolist() == [0, 3, 4, 5, 6]
     assert hfps_audit.triplets(io.BytesIO(data), 1).t_true[1] == 0.25
+
+
+def test_a_count_of_something_else_loses_no_frames():
+    rows = "".join(f"{10 * row},{row * row}\n" for row in range(20))
+    assert audit_bytes(f"ms,wheel_count\n{rows}".encode()).verdict == "pass"
 
 
 @pytest.mark.parametrize("style", ["csv", "jsonl", "seconds", "mkv"])

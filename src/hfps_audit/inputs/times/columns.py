@@ -12,9 +12,7 @@ from ...model.errors import ClipError
 from ...model.policy import UNIT_DIGITS
 from ...model.suffixes import IMAGE_SUFFIXES
 from .numbers import DATE, NUMBER
-from .table import Table, bad_times, cell_text
-
-OWN_HEADER = ("frame", "ticks", "seconds", "interval_ticks", "held")
+from .table import OWN_HEADER, Table, bad_times, cell_text
 
 _MATROSKA = re.compile(r"time(?:code|stamp) format v(\d)", re.IGNORECASE)
 _FLIR_CLOCK = "ChunkData.Timestamp"  # Spinnaker's name for the camera's clock, in nanoseconds
@@ -119,8 +117,10 @@ def _is_counter(name: str, steps: list[Decimal]) -> bool:
     words = _words(name)
     if _is_clock_name(name) or "buffer" in words or any(s != s.to_integral() for s in steps):
         return False
-    if _COUNTER_WORDS.search(words):
-        return 10 * sum(step > 0 for step in steps) >= 9 * len(steps) - 10
+    if _COUNTER_WORDS.search(words):  # unlike a wheel's count, it keeps to one stride
+        stride = min(step for step in steps if step > 0)
+        is_rising = 10 * sum(step > 0 for step in steps) >= 9 * len(steps) - 10
+        return is_rising and 3 * steps.count(stride) > len(steps)
     return 2 * steps.count(Decimal(1)) > len(steps)
 
 

@@ -60,11 +60,14 @@ def _from_text(cells: Cells, lines: Ints, most_decimals: int) -> _Parts:
     if lengths.max() > _WIDEST or not lengths.all():
         raise _no_number(cells, lines, int(((lengths > _WIDEST) | (lengths == 0)).argmax()))
     matrix = np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), -1)
-    if matrix.max() > ord("9"):
-        return _from_floats(_with_exponents(cells, lines), lines, most_decimals)
     if (matrix == _COMMA).any():
         matrix = np.where(matrix == _COMMA, np.uint8(_POINT), matrix)
-    points = np.strings.find(matrix.view(cells.dtype)[:, 0], b".")
+        cells = matrix.view(cells.dtype)[:, 0]
+    if matrix.max() > ord("9"):
+        values = _in_one_layout(matrix, cells[0]) if lengths.min() == lengths.max() else None
+        values = _with_exponents(cells, lines) if values is None else values
+        return _from_floats(values, lines, most_decimals)
+    points = np.strings.find(cells, b".")
     points = np.where(points < 0, lengths, points)
     decimals = min(max(int((lengths - points).max()) - 1, 0), most_decimals)
 
@@ -109,10 +112,28 @@ def _value(places: NDArray[np.uint8]) -> Ints:
     return total
 
 
+def _in_one_layout(matrix: NDArray[np.uint8], first: bytes) -> Cells | None:
+    """`np.savetxt`'s default, as in 6.250000000000000000e+03. Parsing each one is slow."""
+    mark = len(first) - 4
+    if not re.fullmatch(rb"\d\.\d{1,18}e[-+]\d\d", first) or (matrix[:, mark] != ord("e")).any():
+        return None
+    values, decimals = np.empty(len(matrix)), mark - 2
+    powers = np.longdouble(10) ** np.arange(-99 - decimals, 100 - decimals)
+    for at in range(0, len(matrix), _ROWS_AT_ONCE):
+        rows = matrix[at : at + _ROWS_AT_ONCE]
+        whole, fraction, is_bad = _digits(rows[:, :mark], 1, decimals)
+        exponent, _, is_bad_too = _digits(rows[:, mark + 1 : mark + 4], 3, 0)
+        if (is_bad | is_bad_too | (rows[:, 1] != _POINT) | (np.abs(exponent) > 99)).any():
+            return None
+        digits = whole.astype(np.longdouble) * 10**decimals + fraction
+        values[at : at + _ROWS_AT_ONCE] = digits * powers[exponent + 99]
+    return values
+
+
 def _with_exponents(cells: Cells, lines: Ints) -> Cells:
     """Only floats are written with an exponent, so a float loses nothing."""
     try:
-        return np.strings.replace(cells, b",", b".").astype(np.float64)
+        return cells.astype(np.float64)
     except ValueError:
         at = next((n for n, cell in enumerate(cells) if not _is(NUMBER, cell)), 0)
         raise _no_number(cells, lines, at) from None

@@ -12,6 +12,7 @@ from ...model.arrays import Ints
 from ...model.errors import ClipError
 
 SAMPLE_ROWS = 200
+OWN_HEADER = ("frame", "ticks", "seconds", "interval_ticks")  # as `timestamps` writes it
 Cells = NDArray[Any]  # one column: byte strings from text, numbers from an array
 
 

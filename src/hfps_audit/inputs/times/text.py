@@ -19,7 +19,7 @@ from ...model.errors import ClipError
 from ...model.limits import MAX_FRAMES, MAX_TABLE_BYTES, check_limit
 from ...model.suffixes import IMAGE_SUFFIXES
 from .numbers import DATE, NUMBER
-from .table import SAMPLE_ROWS, Cells, Table, bad_times
+from .table import OWN_HEADER, SAMPLE_ROWS, Cells, Table, bad_times
 
 _HEAD_BYTES = 1 << 18
 _BLOCK_BYTES = 1 << 19  # small enough to stay in the processor's cache
@@ -31,7 +31,9 @@ _GROUPED = re.compile(r"[1-9]\d{0,2},\d{3}")
 _COMMENT = re.compile(r"\s*#(?!DIV/0|N/A|VALUE!|REF!|NUM!|NAME\?)")  # those are failed formulas
 _NO_VALUE = re.compile(r"-?(nan|inf|infinity|n/?a|null|none)|#[A-Z/0]+[!?]?", re.IGNORECASE)
 _UNIT_CELL = re.compile(r"[\[(].*[\])]|-*|[mun]?s")
-_NEWLINE, _SPACE, _HASH = b"\n #"
+_OWN_JSON = re.compile(rb'\{"frame": \d+, "ticks": \d+, "seconds": [\d.]+, "interval_ticks": ')
+_JSON_NOISE = b'{}":_ abcdefghijklmnopqrstuvwxyz'
+_NEWLINE, _SPACE, _HASH, _QUOTE = b'\n #"'
 
 _Bytes = NDArray[np.uint8]
 
@@ -43,8 +45,11 @@ def read_text(data: bytes, is_column_given: bool) -> Table:
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     first_line = 1
-    if data.startswith(b'{"frame": '):
-        data, first_line = _json_lines_as_csv(data), 0
+    if _OWN_JSON.match(data):  # its rows are flat and alike, so their numbers are a CSV
+        data, first_line = (
+            ",".join(OWN_HEADER).encode() + b"\n" + data.translate(None, _JSON_NOISE),
+            0,
+        )
     lines = data[:_HEAD_BYTES].decode(errors="surrogateescape").split("\n")
     lines = lines[: -1 if len(data) > _HEAD_BYTES else None]
     filled = [at for at, line in enumerate(lines) if line.strip(_FILLER)]
@@ -66,14 +71,6 @@ def read_text(data: bytes, is_column_given: bool) -> Table:
     start = sum(len(line.encode(errors="surrogateescape")) + 1 for line in lines[: rows[0]])
     load = partial(_load, data, start, first_line + rows[0], delimiter)
     return Table(_header(above, delimiter, sample), sample, load, "\n".join(above))
-
-
-def _json_lines_as_csv(data: bytes) -> bytes:
-    """Our own `timestamps --format jsonl`, whose rows are flat and alike."""
-    keys = re.findall(rb'"(\w+)": ', data[:512].partition(b"\n")[0])
-    for noise in (*(b'"%s": ' % key for key in keys), b"null"):
-        data = data.replace(noise, b"")
-    return b",".join(keys) + b"\n" + data.translate(None, b"{} ")
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -183,7 +180,7 @@ def _load(
     for block in _blocks(data, start):
         mark = delimiter
         if b'"' in block:
-            block, mark = _unquoted(block, delimiter, line), "\x1f"
+            block, mark = _unquoted(block, delimiter, line)
         kept, cells, line_count = _cut(block, mark, wanted)
         numbers.append(kept + line)
         parts.append(cells)
@@ -204,7 +201,13 @@ def _blocks(data: bytes, start: int) -> Iterator[bytes]:
         start = end
 
 
-def _unquoted(block: bytes, delimiter: str, line: int) -> bytes:
+def _unquoted(block: bytes, delimiter: str, line: int) -> tuple[bytes, str]:
+    """The block without quotes, and a delimiter that is in none of its cells."""
+    text = np.frombuffer(block, np.uint8)
+    is_quoted = np.logical_xor.accumulate(text == _QUOTE)
+    is_break = (text == ord(delimiter)) | (text == _NEWLINE)
+    if delimiter != " " and not (is_quoted & is_break).any():
+        return block.translate(None, b'"'), delimiter
     lines = io.StringIO(block.decode(errors="surrogateescape"))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
@@ -212,9 +215,9 @@ def _unquoted(block: bytes, delimiter: str, line: int) -> bytes:
     except csv.Error:
         rows = []
     if len(rows) != block.count(b"\n"):  # an open quote swallows the rows after it
-        at = next((n for n, text in enumerate(block.split(b"\n")) if text.count(b'"') % 2), 0)
+        at = next((n for n, row in enumerate(block.split(b"\n")) if row.count(b'"') % 2), 0)
         raise bad_times(f"line {line + at:,} has a quote that does not close")
-    return ("\n".join(rows) + "\n").encode(errors="surrogateescape")
+    return ("\n".join(rows) + "\n").encode(errors="surrogateescape"), "\x1f"
 
 
 def _cut(block: bytes, delimiter: str, wanted: Sequence[int]) -> tuple[Ints, list[Cells], int]:

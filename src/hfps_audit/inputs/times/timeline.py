@@ -9,10 +9,10 @@ import numpy as np
 from ...model.arrays import NO_INDICES, Ints
 from ...model.errors import ClipError
 from ...model.policy import UNIT_DIGITS
-from .columns import OWN_HEADER, choose_columns, label
+from .columns import choose_columns, label
 from .npy import read_npy
 from .numbers import to_ticks
-from .table import Cells, Table, bad_times, cell_text
+from .table import OWN_HEADER, Cells, Table, bad_times, cell_text
 from .text import read_text
 
 _FINEST_DIGITS = 9  # nanoseconds; further decimals are a float's noise
