@@ -139,7 +139,7 @@ def test_low_rate_padded_to_a_high_one(repeats):
 @pytest.mark.parametrize(("first", "copies"), [(14, 3), (14, 9), (14, 30), (0, 9)])
 def test_freeze_that_ends_in_a_jump_is_copies(first, copies):
     times = np.where((first < TIMES) & (first + copies >= TIMES), first, TIMES)
-    kinds, _ = judge(pan(2 * t) for t in times)
+    kinds, _ = judge(pan(1.2 * t) for t in times)
     assert where(kinds, Kind.COPY) == list(range(first, first + copies))
     assert kinds[first + copies] in (Kind.LOSS, Kind.SCENE_CUT)
 

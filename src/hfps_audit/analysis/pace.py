@@ -24,6 +24,22 @@ def neighbour_steps(speedup_octaves: Floats, straightness: Floats) -> tuple[Floa
     return sign * 2**-speedup_octaves, shifted(sign * 2**speedup_octaves, 1)
 
 
+def prominence_octaves(speedup_octaves: Floats, reach: int) -> Floats:
+    """Each step over the geometric mean of the two that are `reach` intervals away."""
+    rise_less_fall = [
+        shifted(speedup_octaves, -by) - shifted(speedup_octaves, by + 1) for by in range(reach)
+    ]
+    prominence: Floats = np.sum(rise_less_fall, axis=0) / 2
+    return prominence
+
+
+def mean_of_ends(values: Floats) -> Floats:
+    """For each interval, the mean over its two frames, or the one that is measured."""
+    following = shifted(values, 1)
+    means: Floats = (np.fmax(values, following) + np.fmin(values, following)) / 2
+    return means
+
+
 def roughness_octaves(speedup_octaves: Floats) -> Floats:
     """The RMS speedup of the frames around each interval, or NaN if too few are measured."""
     sums, counts = np.zeros((2, len(speedup_octaves)))

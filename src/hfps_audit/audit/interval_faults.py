@@ -5,7 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from ..analysis.changes import Changes
-from ..analysis.pace import heading_agreement, per_slot, roughness_octaves
+from ..analysis.pace import (
+    heading_agreement,
+    mean_of_ends,
+    per_slot,
+    prominence_octaves,
+    roughness_octaves,
+)
 from ..analysis.sliding import covered, moved, near, run_maxima, shifted
 from ..model.arrays import Bools, Floats, true_runs
 
@@ -90,7 +96,7 @@ def _long_freezes(changes: Changes, is_open: Bools, step: Floats, is_still: Bool
     goes_on = (step_after > 0) & (np.abs(shifted(changes.speedup_octaves, 2)) < _JOLT_OCTAVES)
     is_bold = change > 2 * FAINT_LEVELS  # an encoder can hold back fainter motion for a keyframe
     may_be_leap = goes_on & is_bold & (change > 1.2 * shifted(change, 1))
-    is_leap = may_be_leap & (step > 4 * step_after) & (changes.followed >= WELL_FOLLOWED)
+    is_leap = may_be_leap & (step > 4 * step_after) & (changes.followed >= 0.5)
     may_be_leap &= ~(changes.step_px < 2 * step_after) | (changes.followed < WELL_FOLLOWED)
     is_lone_step = (step > 0) & is_bold & moved(is_repeat, -1) & moved(is_repeat, 1)
     headings = np.column_stack([changes.heading_x, changes.heading_y])
@@ -141,6 +147,9 @@ def find_losses(
     is_calm |= (overall < _METRONOME_OCTAVES) & (one_step_px > 1.3)
     is_straight = np.minimum(changes.straightness, shifted(changes.straightness, 1)) > 0.85
     is_sure = is_likely & is_calm & is_straight & ~near(slots > 1, 1)
+    is_sure &= ~(prominence_octaves(rest, 2) < -0.28)  # a step that borrows from its neighbours
+    # The less the points agree, the more a jump that falls short may be one body's twitch.
+    is_sure &= ~(prominence_octaves(rest, 1) < 0.25 * mean_of_ends(changes.spread_octaves) - 0.35)
     is_sure &= changes.change_levels > 1.25 * FAINT_LEVELS
     return is_likely & _is_among(is_sure | is_copy)
 
@@ -167,14 +176,16 @@ def find_blends(changes: Changes, is_plain: Bools) -> tuple[Bools, Bools]:
         span = span + shifted(step, length - 1)
         around = np.minimum(shifted(bend, -1), shifted(bend, length))
         goes_on = np.minimum(shifted(change, -2), shifted(change, length)) > 0.4 * change
-        is_dip = goes_on & (span > 1.8) & (most < 0.25 * around)
-        is_mix = is_dip & (most < 0.05) & (most < 0.1 * around)
+        is_dip = goes_on & (span > 1.3) & (most < 0.25 * around)
+        is_mix = is_dip & (most < 0.1) & (most < 0.15 * around)
+        is_exact = is_mix & (span > 1.8) & (most < 0.07) & (most < 0.1 * around)
         repeats = moved(is_mix, -length - 1) | moved(is_mix, length + 1)
         # Where the change is faint, an encoder makes a B-frame out of a mix by itself.
-        is_not_encoder = (not_all_b == 1) | (change * (length + 1) > 50)
+        is_strong = (not_all_b == 1) | (change * (length + 1) > 50)
+        is_not_encoder = is_strong & ((length > 1) | (not_all_b == 1) | (change > 45))
+        sure = is_exact & is_not_encoder & (repeats | (span > 4))
         is_bold = (length > 1) | ((change > 12) & (span > 2.2) & (most < 0.02))
-        sure = is_mix & is_not_encoder & (repeats | (span > 4))
-        likely = (is_mix & repeats & is_bold) | (is_dip & is_not_encoder & (span > 3))
+        likely = (is_mix & repeats & is_bold) | (is_dip & is_strong & (span > 3))
         is_sure |= covered(moved(sure, 1), length + 1)
         is_likely |= covered(moved(likely, 1), length + 1)
     return is_sure, is_likely

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..analysis.changes import Changes
-from ..analysis.pace import neighbour_steps, per_slot
+from ..analysis.pace import mean_of_ends, neighbour_steps, per_slot, prominence_octaves
 from ..analysis.sliding import moved, near, shifted
 from ..model.arrays import Bools, Floats
 from .interval_faults import (
@@ -45,6 +45,7 @@ class Kind(IntEnum):
 _SHORTEST, _LONGEST_NEAR_ODD = 0.6, 1.25
 _LONGEST = (1.3, 1.55)  # where all points agree, and where their spread is at its limit
 _SPREAD_OCTAVES = 0.65
+_BOLD_LEVELS = 100
 _DIP = 0.65  # of the change on both sides
 _VISIBLE_PX = 0.7  # a fault in a shorter step moves a label by less than that
 _FEWEST_EVEN = 8
@@ -136,8 +137,7 @@ def _is_even(
         np.where(moved(is_open, 1), after, before),
     )
     expected = (before + after) / 2
-    spread = np.where(np.isnan(speedup), np.nan, changes.spread_octaves)
-    spread = (np.fmax(spread, shifted(spread, 1)) + np.fmin(spread, shifted(spread, 1))) / 2
+    spread = mean_of_ends(np.where(np.isnan(speedup), np.nan, changes.spread_octaves))
     per_slot_change = changes.change_levels / slots
     around = np.minimum(shifted(per_slot_change, -1), shifted(per_slot_change, 1))
     is_dip: Bools = changes.change_levels < _DIP * around
@@ -145,6 +145,9 @@ def _is_even(
     longest = np.interp(spread, (0, _SPREAD_OCTAVES), _LONGEST)
     is_ledge = (np.minimum(before, after) < _SHORTEST) & (expected < 0.87)  # the rate halves
     is_odd = is_jump | is_ledge | (expected * longest < 1) | (expected * _SHORTEST > 1)
+    # Where contrast is low, an encoder can spread one lost frame over two or three intervals.
+    is_hump = prominence_octaves(speedup, 2) > np.log2(longest)
+    is_odd |= is_hump & (changes.change_levels < _BOLD_LEVELS)
     # Losses come in clusters, where one hides behind the next.
     is_odd |= near(is_odd, 3) & (expected * _LONGEST_NEAR_ODD < 1)
     is_steady = ~is_odd & ~np.isnan(expected) & (spread <= _SPREAD_OCTAVES)
