@@ -14,7 +14,7 @@ from ..parallel import map_in_order
 from ..video.colour import Image, to_gray
 from ..video.doubt import Doubt, is_sound
 from ..video.interpolate import follow, integrate
-from ..video.light import Transfer, on_grain
+from ..video.light import Curve, Transfer, on_grain
 from .plan import Plan, Shot
 from .sums import Shelf, SlidingSum, Span
 
@@ -27,27 +27,18 @@ class Step(NamedTuple):
 
     number: int
     image: Image
-    sums: list[tuple[Shot, Image | None]]
+    sums: Sequence[tuple[Shot, Image | None]]
 
 
 def average_frames(
     images: Iterable[Numbered], plan: Plan, shots: list[Shot], transfer: Transfer, shelf: Shelf
 ) -> Iterator[Step]:
-    lanes = _lanes(plan, shots, lambda shot: Span(shot.first, shot.last))
+    lanes = _lanes(plan, shots, lambda shot: Span(shot.first, shot.last), transfer.light)
     shelf.uses.update(number for lane in lanes for number in lane.recalled)
-    light = earlier = None
-
-    def recall(number: int) -> Image:
-        nonlocal earlier
-        earlier = transfer.light(shelf.take(number), earlier)
-        return earlier
-
     for number, image in images:
         shelf.put(number, image)
-        light = transfer.light(image, light) if lanes else image
-        yield Step(
-            number, image, [done for lane in lanes for done in lane.add(number, light, recall)]
-        )
+        sums = [done for lane in lanes for done in lane.add(number, image, shelf.take)]
+        yield Step(number, image, sums)
 
 
 def expose_continuously(
@@ -70,7 +61,7 @@ def expose_continuously(
         first, stop = bounds.searchsorted(ends(shot)).tolist()
         return Span(first, stop - 1)
 
-    lanes = _lanes(plan, shots, span_of)
+    lanes = _lanes(plan, shots, span_of, np.copy)
     shelf.uses.update(("piece", piece) for lane in lanes for piece in lane.recalled)
     is_wanted = np.zeros(len(bounds), bool)
     for first, last in map(span_of, shots):
@@ -125,7 +116,7 @@ def _integrate(
 
 
 def _lanes(
-    plan: Plan, shots: Sequence[Shot], span_of: Callable[[Shot], Span]
+    plan: Plan, shots: Sequence[Shot], span_of: Callable[[Shot], Span], to_light: Curve
 ) -> list[SlidingSum[Shot]]:
     """One for each size. The whole plan sets the precision, so that resuming changes no byte."""
     overlapping = {
@@ -135,6 +126,6 @@ def _lanes(
     }
     blurred = (shot for shot in shots if shot.delta is not None)
     return [
-        SlidingSum([(span_of(shot), shot) for shot in same], size in overlapping)
+        SlidingSum([(span_of(shot), shot) for shot in same], size in overlapping, to_light)
         for size, same in groupby(blurred, lambda shot: shot.size)
     ]

@@ -14,6 +14,7 @@ from itertools import chain
 from operator import call
 from typing import Any
 
+import av
 import numpy as np
 
 from ..analysis.changes import Changes
@@ -29,7 +30,7 @@ from ..video.frames import Frames
 from ..video.light import Transfer, transfer_of
 from ..video.png import encode_png
 from ..video.quality import blend, psnr_db
-from .blur import Numbered, Step, average_frames, expose_continuously
+from .blur import Step, average_frames, expose_continuously
 from .plan import Plan, Shot, plan_clip
 from .recipe import Recipe
 from .records import Pair
@@ -155,21 +156,25 @@ def _render(
         reach = [shot.first, shot.label, shot.last] if recipe.policy.stride else shot.reach
         is_wanted[reach] = True
 
-    def images() -> Iterator[Numbered]:
+    def measured() -> Iterator[tuple[int, av.VideoFrame]]:
         for number, picture in chain([opening], pictures):
             meter.add(number, picture)
             on_frame()
             if is_wanted[number]:
-                yield number, framing.rgb(picture)
+                yield number, picture
 
+    # With two cores, the writers keep the other one busy.
+    images = map_in_order(
+        lambda each: (each[0], framing.rgb(each[1])), measured(), task.workers // 2
+    )
     checksums: dict[int, str] = {}
     try:
-        with closing(Shelf(os.path.join(task.out, WORK))) as shelf:
+        with closing(images), closing(Shelf(os.path.join(task.out, WORK))) as shelf:
             shelf.uses.update(number for shot in shots for number in shot[:3])
             steps = (
-                expose_continuously(images(), plan, shots, transfer, shelf, task.workers)
+                expose_continuously(images, plan, shots, transfer, shelf, task.workers)
                 if recipe.continuous
-                else average_frames(images(), plan, shots, transfer, shelf)
+                else average_frames(images, plan, shots, transfer, shelf)
             )
             jobs = _jobs(task, steps, missing, framing, transfer, shelf)
             # Results come in order, so a pair is recorded after its sharp frames.

@@ -10,7 +10,8 @@ from typing import IO, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..video.colour import Image
+from ..video.colour import Image, strips
+from ..video.light import Curve
 
 T = TypeVar("T")
 _MEMORY_BYTES = 96 << 20
@@ -73,8 +74,9 @@ class SlidingSum(Generic[T]):
     only the first holds are taken off again, so each piece is added once however many share it.
     """
 
-    def __init__(self, spans: Sequence[tuple[Span, T]], is_exact: bool) -> None:
+    def __init__(self, spans: Sequence[tuple[Span, T]], is_exact: bool, to_light: Curve) -> None:
         """With `is_exact`, a sum does not depend on the spans before it, at twice the memory."""
+        self._to_light = to_light  # a new array, from any rows of a piece
         self._dtype = np.float64 if is_exact else np.float32
         self._firsts = {span.first for span, _ in spans}
         self._ending: dict[int, tuple[Span, T, int | None]] = {}
@@ -87,14 +89,16 @@ class SlidingSum(Generic[T]):
         self._held = Span(0, -1)
 
     def add(
-        self, piece: int, light: Image, recall: Callable[[int], Image]
+        self, piece: int, values: Image, recall: Callable[[int], Image]
     ) -> Iterator[tuple[T, Image]]:
         """Yields the sum that this piece completes. A span that misses a piece is never yielded."""
         if self._total is not None and piece == self._held.last + 1:
-            self._total += light
+            self._apply(np.add, self._total, values)
             self._held = Span(self._held.first, piece)
         else:
-            self._total = light.astype(self._dtype) if piece in self._firsts else None
+            self._total = None
+            if piece in self._firsts:
+                self._total = self._to_light(values).astype(self._dtype, copy=False)
             self._held = Span(piece, piece)
         span, item, next_first = self._ending.get(piece, (None, None, None))
         if self._total is None or item is None or span != self._held:
@@ -104,5 +108,9 @@ class SlidingSum(Generic[T]):
             self._total = None
             return
         for earlier in range(self._held.first, next_first):
-            self._total -= recall(earlier)
+            self._apply(np.subtract, self._total, recall(earlier))
         self._held = Span(next_first, piece)
+
+    def _apply(self, operation: np.ufunc, total: Image, values: Image) -> None:
+        for rows in strips(total):
+            operation(total[rows], self._to_light(values[rows]), out=total[rows])

@@ -53,6 +53,7 @@ def render_all(
     supplies: list[Supply], contents: Contents, out: str, recipe: Recipe, running: Running
 ) -> tuple[dict[str, Made], dict[str, ClipError]]:
     """Both by the clip's name. Copies of one file under one name are rendered once."""
+    from ..video.threads import opencv_in_one_thread
     from .render import Task
 
     made: dict[str, Made] = {}
@@ -78,9 +79,9 @@ def render_all(
     work = partial(_attempt, on_frame=lambda: running.progress(next(done), total))
     shared = [replace(task, workers=workers) for task in tasks.values()]
     errors = {}
-    for name, outcome in zip(
-        tasks, running.map(_attempt if running.executor else work, shared, at_once), strict=True
-    ):
+    with opencv_in_one_thread():
+        outcomes = list(running.map(_attempt if running.executor else work, shared, at_once))
+    for name, outcome in zip(tasks, outcomes, strict=True):
         if isinstance(outcome, ClipError):
             errors[name] = outcome
         else:

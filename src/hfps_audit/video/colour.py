@@ -33,6 +33,7 @@ _LUMA_SHARES = {
 }
 _LIMITED, _FULL = 1, 2
 _CENTRED_ACROSS, _SITED_HIGH, _SITED_LOW = (2, 4, 6), (3, 4), (5, 6)  # FFmpeg's chroma locations
+_STRIP_VALUES = 1 << 18
 _PLANAR = re.compile(r"(yuv[aj]?4\d\dp|gray)(\d+le)?")
 # Filters that, followed by a linear doubling, interpolate as a cubic does. OpenCV's own cubic
 # bends a straight ramp, which costs 5 dB.
@@ -98,10 +99,25 @@ def to_rgb(picture: av.VideoFrame) -> Image:
 
     bits = picture.format.components[0].bits
     luma, *chroma = (_samples(plane, bits) for plane in picture.planes[:3])
-    wide = [_full_size(plane, luma.shape, bits, int(picture.chroma_location)) for plane in chroma]
-    planes = [luma.astype(np.uint16, copy=False), *wide]
-    rgb = cv2.transform(cv2.merge(planes if wide else planes * 3), peak * _matrix(picture, bits))
-    return cv2.convertScaleAbs(rgb) if peak == 255 else rgb
+    matrix, location = peak * _matrix(picture, bits), int(picture.chroma_location)
+    down, across = (round(a / b) for a, b in zip(luma.shape, (*chroma, luma)[0].shape, strict=True))
+    centred = [_centred(plane, down, across, bits, location) for plane in chroma]
+    rgb = np.empty((*luma.shape, 3), np.uint8 if peak == 255 else np.uint16)
+    for rows in strips(rgb):
+        planes = [luma[rows].astype(np.uint16, copy=False)]
+        planes += [_enlarged(plane, down, across, rows, luma.shape[1]) for plane in centred]
+        merged = cv2.merge(planes if chroma else planes * 3)
+        if peak == 255:
+            cv2.convertScaleAbs(cv2.transform(merged, matrix), rgb[rows])
+        else:
+            cv2.transform(merged, matrix, rgb[rows])
+    return rgb
+
+
+def strips(image: Image) -> list[slice]:
+    """Bands of rows that stay in the processor's cache through several steps."""
+    rows = max(1, _STRIP_VALUES // image[0].size // 4) * 4
+    return [slice(top, min(top + rows, len(image))) for top in range(0, len(image), rows)]
 
 
 def _samples(plane: av.video.plane.VideoPlane, bits: int) -> Image:
@@ -109,9 +125,8 @@ def _samples(plane: av.video.plane.VideoPlane, bits: int) -> Image:
     return values.reshape(plane.height, -1)[:, : plane.width]
 
 
-def _full_size(chroma: Image, shape: tuple[int, ...], bits: int, location: int) -> Image:
+def _centred(chroma: Image, down: int, across: int, bits: int, location: int) -> Image:
     """Scaled to 16 bits, and moved to the centres of its cells, where `resize` expects it."""
-    down, across = (round(full / part) for full, part in zip(shape, chroma.shape, strict=True))
     kernel_x = _CENTRED if location in _CENTRED_ACROSS else _QUARTER_ON
     kernel_y = _QUARTER_ON if location in _SITED_HIGH else _CENTRED
     kernel_y = _QUARTER_ON[::-1] if location in _SITED_LOW else kernel_y
@@ -119,11 +134,15 @@ def _full_size(chroma: Image, shape: tuple[int, ...], bits: int, location: int) 
         k if times > 1 else np.ones(1) for k, times in ((kernel_x, across), (kernel_y, down))
     )
     horizontal, vertical = (np.array(kernel, np.float32) for kernel in kernels)
-    centred = cv2.sepFilter2D(
+    return cv2.sepFilter2D(
         chroma, cv2.CV_16U, horizontal * (1 << 16 - bits), vertical, borderType=cv2.BORDER_REPLICATE
     )
-    full = cv2.resize(centred, None, fx=across, fy=down, interpolation=cv2.INTER_LINEAR)
-    return full[: shape[0], : shape[1]]
+
+
+def _enlarged(chroma: Image, down: int, across: int, rows: slice, width: int) -> Image:
+    top = max(rows.start // down - 1, 0)  # with a row to each side, for the interpolation
+    full = cv2.resize(chroma[top : rows.stop // down + 2], None, fx=across, fy=down)
+    return full[rows.start - top * down : rows.stop - top * down, :width]
 
 
 def _matrix(picture: av.VideoFrame, bits: int) -> Image:

@@ -12,7 +12,7 @@ import numpy as np
 from av.sidedata.sidedata import Type
 
 from ..model.errors import UnsupportedError
-from .colour import Image, peak_of
+from .colour import Image, peak_of, strips
 
 Curve = Callable[[Image], Image]
 
@@ -24,7 +24,6 @@ _PQ_M1, _PQ_M2 = 2610 / 16384, 2523 / 32
 _PQ_C1, _PQ_C2, _PQ_C3 = 3424 / 4096, 2413 / 128, 2392 / 128
 # Light is kept to multiples of 2**-40, so that a running sum in float64 is exact.
 _GRAIN = np.float32(2**-17)
-_STRIP_VALUES = 1 << 17  # what stays in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +33,16 @@ class Transfer:
     light_of_code: Image
     code_of_light: Curve  # both 0 to 1; it may overwrite its input
 
-    def light(self, image: Image, out: Image | None = None) -> Image:
-        return cv2.LUT(image, self.light_of_code, out)
+    def light(self, image: Image) -> Image:
+        return cv2.LUT(image, self.light_of_code)
 
     def mean_image(self, light_sum: Image, weight: float) -> Image:
         """The only rounding on the way from frames to blur."""
         image = np.empty(light_sum.shape, np.uint8 if self.peak == 255 else np.uint16)
         depth = cv2.CV_8U if self.peak == 255 else cv2.CV_16U
-        rows = max(1, _STRIP_VALUES // light_sum[0].size)
-        for top in range(0, len(image), rows):
-            codes = self.code_of_light(light_sum[top : top + rows] * np.float32(1 / weight))
-            cv2.addWeighted(codes, self.peak, codes, 0, 0, image[top : top + rows], depth)
+        for rows in strips(image):
+            codes = self.code_of_light(light_sum[rows] * np.float32(1 / weight))
+            cv2.addWeighted(codes, self.peak, codes, 0, 0, image[rows], depth)
         return image
 
 
