@@ -55,6 +55,7 @@ def test_pattern_names_the_test_clips(cli):
     cli("synth", "d", "--out", "out", "--window", 7, "--split", "test=day2/*")
     assert splits() == {"a.mov": "train", "b.mov": "train", "c.mov": "test"}
     assert cli("synth", "d", "--out", "other", "--window", 7, "--split", "test=day3").code == 2
+    assert not Path("other").exists()
 
 
 def test_added_clips_move_no_earlier_one(cli):

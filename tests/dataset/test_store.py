@@ -142,6 +142,7 @@ def test_refusals_change_nothing(cli, shoot):
         refusals, (2, True)
     )
     assert (snapshot("out"), snapshot("old")) == (shoot, snapshot(FORMAT_1))
+    assert cli("verify", "out").code == 0
 
 
 def test_odd_name_stays_in_one_row(cli):

@@ -34,7 +34,7 @@ from .blur import Step, average_frames, expose_continuously
 from .plan import Plan, Shot, plan_clip
 from .recipe import Recipe
 from .records import Pair
-from .store import WORK, Entry, Made, journal_entry, journal_pair
+from .store import WORK, Entry, Made, journal_entry, journal_pair, open_work_area
 from .sums import Shelf
 
 _STILLS = ("left", "sharp", "right")
@@ -56,6 +56,7 @@ class Task:
 
 def render_clip(task: Task, on_frame: Callable[[], object] = lambda: None) -> Made:
     plan = plan_clip(task.examined, task.location, task.recipe)
+    open_work_area(task.out)
     pairs = {shot: _planned_pair(task, plan, shot) for shot in plan.shots}
     made = {shot: task.finished[p.name] for shot, p in pairs.items() if p.name in task.finished}
     kept: list[Pair] = []

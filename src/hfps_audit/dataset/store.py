@@ -94,6 +94,11 @@ def is_intact(out: str, pair: Pair, split: str | None) -> bool:
     return True
 
 
+def open_work_area(out: str) -> None:
+    for kind in KINDS:
+        make_folder(os.path.join(out, WORK, kind))
+
+
 def journal_pair(out: str, pair: Pair) -> None:
     with open(Path(out, WORK, f"{pair.clip_name}.jsonl"), "a", encoding="ascii") as journal:
         journal.write(f"\n{json.dumps(vars(pair))}")  # the newline closes a torn line
@@ -129,7 +134,8 @@ def deliver(
         _write_metadata(Path(out, split), [pair for pair in placed if pair.split == split])
     for name, text in {**texts, MANIFEST: manifest_text(placed)}.items():
         write_output(os.path.join(out, name), text)
-    shutil.rmtree(Path(out, WORK))
+    if Path(out, WORK).exists():
+        shutil.rmtree(Path(out, WORK))
     return placed
 
 
@@ -170,8 +176,6 @@ def _open(out: str, settings: dict[str, Any]) -> Contents:
         _write_settings(out, settings, ())
     for leftover in (*Path(out).glob(PARTIAL_PATTERN), *Path(out).glob(f"*/{PARTIAL_PATTERN}")):
         leftover.unlink()
-    for kind in KINDS:
-        make_folder(os.path.join(out, WORK, kind))
     rendered = dict(delivered)
     pairs: defaultdict[str, dict[str, Pair]] = defaultdict(dict)
     for pair in _listed(out):

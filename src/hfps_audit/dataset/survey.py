@@ -86,14 +86,19 @@ def absent_entries(supplies: list[Supply], delivered: Mapping[str, Entry], out: 
     return absent
 
 
-def named_by_patterns(
-    supplies: list[Supply], absent: list[Entry], recipe: Recipe
-) -> dict[str, str]:
-    """The split of each clip that a pattern matches, by the clip's name."""
-    chosen: dict[str, str] = {}
+def check_patterns(supplies: list[Supply], filled: set[str | None], recipe: Recipe) -> None:
+    """A mistyped pattern would put the test clips into training. `filled` splits have theirs."""
+    found = filled | set(named_by_patterns(supplies, recipe).values())
     for split, pattern in recipe.patterns.items():
-        matched = [s for s in supplies if matches(s.item.path, s.entry.path, [pattern])]
-        if not matched and not any(entry.split == split for entry in absent):
+        if split not in found:
             raise SettingError(f"--split {split}={pattern} matches no clip that can supply frames")
-        chosen = {supply.entry.name: split for supply in matched} | chosen
-    return chosen
+
+
+def named_by_patterns(supplies: list[Supply], recipe: Recipe) -> dict[str, str]:
+    """The split of each clip that a pattern matches, by the clip's name. The first pattern wins."""
+    return {
+        supply.entry.name: split
+        for split, pattern in reversed(recipe.patterns.items())
+        for supply in supplies
+        if matches(supply.item.path, supply.entry.path, [pattern])
+    }

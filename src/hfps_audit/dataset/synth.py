@@ -22,7 +22,14 @@ from .records import AUDIT, README, Pair
 from .split import split_clips
 from .store import Entry, Made
 from .summary import Summary, cautions, size_summaries
-from .survey import Surveyed, absent_entries, named_by_patterns, survey, under_earlier_names
+from .survey import (
+    Surveyed,
+    absent_entries,
+    check_patterns,
+    named_by_patterns,
+    survey,
+    under_earlier_names,
+)
 from .tasks import Running, render_all
 
 if TYPE_CHECKING:
@@ -71,18 +78,19 @@ def build_dataset(
     inputs: list[Input], named: Sequence[str], out: str, recipe: Recipe, running: Running
 ) -> Summary:
     require_extra("video", "synth", "av", "cv2", "isal", "filelock")
-    store.check(out, recipe.settings())
+    filled = {entry.split for entry in (store.check(out, recipe.settings()) or {}).values()}
     places = list(zip(inputs, portable_paths(inputs, named), strict=True))
     clips = list(running.map(partial(survey, recipe), places, running.threads))
     entries: list[Entry] = []
     pairs: list[Pair] = []
     warnings = []
     if any(clip.supply for clip in clips):
+        check_patterns([clip.supply for clip in clips if clip.supply], filled, recipe)
         with store.claimed(out, recipe.settings()) as contents:
             clips = under_earlier_names(clips, contents.delivered)
             supplies = [clip.supply for clip in clips if clip.supply]
             absent = [] if running.prune else absent_entries(supplies, contents.delivered, out)
-            chosen = named_by_patterns(supplies, absent, recipe)
+            chosen = named_by_patterns(supplies, recipe)
             made, errors = render_all(supplies, contents, out, recipe, running)
             # A clip that fails now takes nothing away from what it gave before.
             earlier = [*absent, *(contents.delivered[n] for n in errors if n in contents.delivered)]
