@@ -23,7 +23,7 @@ def splits(folder="out"):
 def test_copies_and_chapters_stay_with_their_recording(cli, seed):
     write("d/a.mov", pan(0, 90))
     stream_copy("d/a.mov", "d/remux.mp4")
-    track = camera_track(pan(0, 90), np.arange(90) * 10, edits=[(400, 220)])
+    track = camera_track(pan(0, 90), np.arange(90) * 10, edits=[(400, 230)])
     Path("d/trim.mov").write_bytes(movie(track))  # its windows share no frame with the others'
     write("d/GX010042.mp4", pan(1))
     write("d/GX020042.mp4", pan(2))
