@@ -63,6 +63,7 @@ def test_folder_is_matched_by_name(cli):
     ]
     assert cli("public/b", "raw/b").code == 0
     assert cli("public", "--original", "absent").code == 2
+    assert cli("public/other.mp4", "--original", ".", "--trust-encoded").code == 3
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="runs the printed ffmpeg flags")

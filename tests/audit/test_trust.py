@@ -47,6 +47,8 @@ needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="runs ffmpe
         (Track(HELD_TICKS), {"tags": LAVF}, None, "stream copy"),
         (Track(EXACT), {"tags": LAVF + camera_tags()}, "rewritten", "Lavf61"),
         (Track(NTSC), {"tags": LAVF}, "rewritten", "no sign"),
+        (Track(np.rint(NTSC * 37.5), 90000), {"tags": LAVF}, "rewritten", "no sign"),
+        (Track(np.delete(EXACT, range(1, 27, 2))), {"tags": LAVF}, "rewritten", "no sign"),
         (Track(JOINED), {"tags": LAVF}, "rewritten", "no sign"),
         (Track(uniform_ticks(600, 177.1)), {"tags": LAVF}, "rewritten", "no sign"),
         (Track(uniform_ticks(600, 239.9, 1000) * 16, 16000), {"tags": LAVF}, "rewritten", ""),

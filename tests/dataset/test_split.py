@@ -1,8 +1,10 @@
 """Splits: whole recordings, and none empty."""
 
 import json
+import os
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
@@ -85,3 +87,41 @@ def test_clip_that_would_join_two_splits_is_left_out(cli):
     outcome = cli("synth", "whole.mov", *flags)
     assert (outcome.code, "two splits" in outcome.err) == (1, True)
     assert sorted(splits().values()) == ["test", "train"]
+    cli("synth", "a.mov", "b.mov", *flags)
+    assert "one recording is in" in cli("verify", "out").flat
+
+
+def test_trim_in_another_container_joins_a_source_that_is_gone(cli):
+    flags = ["--out", "out", "--window", 7, "--split", "test=0.5", "--trust-encoded"]
+    cli("synth", write("long.mov", pan(0, 400)), *flags, "--step", 200)
+    with av.open("long.mov") as reader, av.open("trim.ts", "w") as writer:
+        stream = writer.add_stream_from_template(reader.streams.video[0])
+        for packet in list(reader.demux(video=0))[96:144]:
+            packet.stream = stream
+            writer.mux(packet)
+    cli("synth", "trim.ts", *flags, "--step", 200)
+    assert splits() == {"long.mov": "train", "trim.ts": "train"}
+
+
+def test_black_frames_join_nothing(cli):
+    for number in range(4):
+        write(f"d/{number}.mov", [np.zeros((48, 64), "u1")] * 7 + pan(number, 14))
+    cli("synth", "d", "--out", "out", "--window", 7, "--split", "test=0.5")
+    assert (sorted(splits().values()), cli("verify", "out").code) == (
+        ["test"] * 2 + ["train"] * 2,
+        0,
+    )
+
+
+def test_remuxed_clip_keeps_its_split(cli):
+    flags = ["d", "--out", "out", "--window", 7, "--split", "test=0.3", "--trust-encoded"]
+    for number in range(2):
+        write(f"d/{number}.mov", pan(number))
+    cli("synth", *flags)
+    before = splits()
+    for name in before:
+        os.replace(stream_copy(f"d/{name}", "copy.mp4"), f"d/{name}")
+    for number in range(2, 8):
+        write(f"d/{number}.mov", pan(number))
+    cli("synth", *flags)
+    assert before.items() <= splits().items()

@@ -7,6 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from filelock import FileLock
@@ -19,7 +20,6 @@ from tests.support import (
     COMMAND,
     PADDED,
     code_blocks,
-    rows_of,
     validate_report,
 )
 
@@ -107,16 +107,12 @@ def test_repaired_clip_replaces_its_pairs(cli, shoot):
     assert snapshot("out") == snapshot("new") != shoot
 
 
-def test_same_table_and_other_bytes_are_another_clip(cli, shoot):
+def test_repair_that_changes_no_table_is_seen(cli, shoot):
     data = Path("shoot/0.mov").read_bytes()
     Path("shoot/0.mov").write_bytes(data[:500] + bytes(40) + data[540:])
-    for out in ("out", "new"):
-        cli(*SYNTH, out)
-    first_clip = {row["clip_id"] for row in manifest() if row["path"] == "shoot/0.mov"}
-    assert first_clip.isdisjoint(
-        row["clip_id"] for row in rows_of(shoot[Path("manifest.csv")].decode())
-    )
-    assert snapshot("out") == snapshot("new")
+    cli(*SYNTH, "new")
+    Path("shoot/0.mov").write_bytes(data)
+    assert (cli(*SYNTH, "new").code, snapshot("new")) == (0, shoot)
 
 
 def test_clip_that_is_left_out_leaves_no_image(cli):
@@ -167,3 +163,57 @@ def test_dask_recipe_builds_the_same_dataset(shoot, tmp_path):
     ) as client:
         summary = names["build"](client, str(tmp_path / "shoot"), str(tmp_path / "cluster"), 5)
     assert (summary.pairs, snapshot("cluster")) == (12, shoot)
+
+
+def stills(folder, pictures):
+    """Uncompressed, so that every take has the same frame sizes."""
+    Path(folder).mkdir(parents=True)
+    for number, picture in enumerate(pictures):
+        cv2.imwrite(f"{folder}/{number}.bmp", picture)
+    Path(folder, "t.txt").write_text(
+        "time_ms\n" + "".join(f"{4 * n}\n" for n in range(len(pictures)))
+    )
+    return [folder, "--times", "{dir}/t.txt", "--window", 5, "--out", "out"]
+
+
+def test_another_take_with_the_same_name_and_table_deletes_nothing(cli):
+    assert cli("synth", *stills("day1/cam", pan(0))).code == 0
+    before, second = snapshot("out"), stills("day2/cam", pan(1))
+    assert (cli("synth", *second).code, snapshot("out")) == (2, before)
+    assert "were replaced" in cli("synth", *second, "--prune").err
+
+
+def test_worse_copy_deletes_nothing(cli, shoot):
+    rows, data = manifest(), Path("shoot/0.mov").read_bytes()
+    write("shoot/0.mov", pan(0), edits=[(150, 0)])
+    assert "a fuller copy" in cli(*SYNTH, "out").err
+    for broken in (
+        data[:28] + bytes(data.index(b"moov") - 32) + data[data.index(b"moov") - 4 :],
+        data[:900],
+    ):
+        Path("shoot/0.mov").write_bytes(broken)
+        assert (cli(*SYNTH, "out", "--prune").code, manifest()) == (3, rows)
+
+
+def test_prune_works_when_no_clip_is_left(cli, shoot):
+    outcome = cli(*SYNTH, "out", "--expect-fps", 30, "--prune")
+    assert (outcome.code, manifest(), "were deleted" in outcome.err) == (1, [], True)
+
+
+def test_manifest_from_a_spreadsheet(cli, shoot):
+    path = Path("out/manifest.csv")
+    header, *rows = path.read_text().splitlines()
+    path.write_text("\ufeff" + "\r\n".join([header, *rows[::-1], "," * header.count(",")]))
+    assert cli("verify", "out").code == 0
+    path.write_text("\n".join([header, rows[0].replace(",0,2,4,", ",1,2,4,"), *rows[:0:-1]]))
+    assert (cli(*SYNTH, "out").code, snapshot("out")) == (0, shoot)
+    path.write_text("\n".join(f"{line},mine" for line in (header, *rows)))
+    assert "column mine" in cli(*SYNTH, "out").err
+
+
+def test_images_of_two_depths_are_refused(cli):
+    words = stills("cam", pan(0))
+    for number in range(21):
+        Path(f"cam/{number}.bmp").unlink()
+        cv2.imwrite(f"cam/{number}.png", pan(0)[number].astype("u2" if number > 9 else "u1"))
+    assert "bit depth changes" in cli("synth", *words).err

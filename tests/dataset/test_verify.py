@@ -110,3 +110,14 @@ def test_other_peoples_pairs(cli):
     )
     first = cli("verify", "--blur", "odd-pairs/train/blur", "--sharp", "odd-pairs/train/left")
     assert (first.code, "first" in first.flat) == (1, True)
+
+
+def test_missing_rows_or_settings_never_pass(cli, rows):
+    Path("out/train/.DS_Store").touch()
+    assert problems(cli) == []
+    shutil.rmtree("out/test")
+    lines = Path("out/manifest.csv").read_text().splitlines(keepends=True)
+    Path("out/manifest.csv").write_text("".join(line for line in lines if ",test," not in line))
+    assert problems(cli) == [("manifest.csv", "changed-file")]
+    Path("out/settings.json").unlink()
+    assert cli("verify", "out").code == 3

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from ..model.arrays import true_runs
+from ..model.arrays import Ints, true_runs
 from .slots import SLOT_RATIO
-from .uniformity import Spacing
+from .uniformity import END_FRAMES, Spacing
 
 Mark = Literal["holds", "jitter", "dither", "off-standard"]
 
@@ -33,10 +33,13 @@ def sensor_mark(spacing: Spacing) -> Mark | None:
     if is_coarsened:
         step = max(step, spacing.timescale / 1000 + 1)
     few = max(_FEW_JOINS, _FEW_JOINS_SHARE * len(intervals))
-    slots = intervals[spacing.held] / slot
+    margin = min(END_FRAMES, len(intervals) // 5)  # a trim leaves holes at its ends
+    held = spacing.held[(spacing.held >= margin) & (spacing.held < len(intervals) - margin)]
+    slots = intervals[held] / slot
     if np.count_nonzero(np.abs(slots - np.rint(slots)) <= 0.1 + step / slot) > few:
         return "holds"
     singles = np.sort(intervals[is_single])
+    step = max(step, _earlier_step(singles))
     is_steady = is_single & (np.abs(intervals - singles[len(singles) // 2]) <= step)
     if len(singles) - np.count_nonzero(is_steady) > few:
         return "jitter"
@@ -54,6 +57,14 @@ def has_squeezed_frames(spacing: Spacing) -> bool:
     """Three frames in two ticks: how a muxer fits in the hidden lead-in of a joined part."""
     is_tiny = spacing.ticks[spacing.short + 1] - spacing.ticks[spacing.short] <= 1
     return spacing.slot_ticks > 4 and bool((np.diff(spacing.short[is_tiny]) == 1).any())
+
+
+def _earlier_step(singles: Ints) -> int:
+    """A clock's two roundings of one rate, rounded again to a finer clock, are two tight groups."""
+    values = singles[np.append(True, np.diff(singles) > 0)]
+    groups = np.split(values, [np.diff(values).argmax() + 1]) if len(values) > 1 else []
+    unit = int(np.gcd.reduce(values))
+    return int(np.ptp(values)) if groups and all(np.ptp(g) <= unit for g in groups) else 0
 
 
 def _is_in_milliseconds(spacing: Spacing) -> bool:

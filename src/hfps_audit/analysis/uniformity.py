@@ -18,8 +18,10 @@ _LIMIT_STEPS = 0.75
 _LIMIT_SLOTS = 0.075
 _ODD_LIMITS = 3  # an interval this far off spoils even a window of three frames
 _ROUNDING_STEPS = 1.1
+_HASTY_SHARE = 0.01
+_WINDOWS_TICK_SECONDS = (0.01555, 0.01565)  # the step of its ordinary clock
 _SLACK_TICKS = 1e-9  # a value exactly at the limit must not fall past it by float error
-_END_FRAMES = 32  # a stream copy disturbs at most a reordering group at each end
+END_FRAMES = 32  # a stream copy disturbs at most a reordering group at each end
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +89,18 @@ def measure_spacing(
             from .wander import find_wander
 
             counted = None if lost is None else np.delete(lost, cuts)
-            if wander := find_wander(kept, slot, on_slots, counted):
+            wander = find_wander(kept, slot, on_slots, counted)
+            # On a coarse clock any interval is near a whole slot, but a sensor gives no short ones.
+            is_hasty = counts @ (values < slot / SLOT_RATIO) > _HASTY_SHARE * len(kept)
+            if on_slots and is_hasty and slot < 8 * step and not (wander and wander.is_rough):
+                rough = find_wander(kept, slot, False, counted)
+                wander = rough if rough and rough.is_rough else wander
+            if wander:
                 is_rough = wander.is_rough
                 slot = slot if on_slots and not is_rough else wander.slot_ticks
                 lost = np.insert(wander.lost, cuts - np.arange(len(cuts)), 0)
+        if lost is None and _WINDOWS_TICK_SECONDS[0] < slot / timescale < _WINDOWS_TICK_SECONDS[1]:
+            slot, lost, is_rough = float(kept.mean()), np.zeros_like(intervals), True
 
     held = short = NO_INDICES
     missing_frames = 0
@@ -195,11 +205,11 @@ def fault_free_runs(spacing: Spacing) -> tuple[Ints, Ints]:
 def clean_middle(spacing: Spacing) -> tuple[int, int] | None:
     """The first and last frame of the uniform part, if all the faults are at the clip's ends."""
     frames = len(spacing.ticks)
-    if not 0 < len(spacing.faults) <= 2 * _END_FRAMES:
+    if not 0 < len(spacing.faults) <= 2 * END_FRAMES:
         return None
     firsts, lengths = fault_free_runs(spacing)
     first, length = int(firsts[lengths.argmax()]), int(lengths.max())
-    margin = min(_END_FRAMES, frames // 5)
+    margin = min(END_FRAMES, frames // 5)
     if length < 3 or first > margin or frames - first - length > margin:
         return None
     middle = measure_spacing(spacing.ticks[first : first + length], spacing.timescale)

@@ -45,7 +45,7 @@ class Examined:
         if expected and abs(rate - expected) > _RATE_TOLERANCE * expected:
             kind = f"capture rate ({self.capture_fps_from})" if self.capture_fps else "nominal rate"
             message = f"the {kind} is {rate:.5g} fps, not the expected {expected:g}"
-            advice = APPLE_ORIGINAL if self.clip.source.is_apple else None
+            advice = APPLE_ORIGINAL if self.clip.source.is_apple and rate < expected else None
             found.append(Finding("unexpected-rate", "fail", message, advice))
         if self.spacing.is_rough:
             message = "the stamps are too rough to judge: late ones are paid back by early ones"

@@ -39,11 +39,13 @@ def find_original(path: str | None, original: str, is_trusted: bool) -> str | No
 
     named = [other for other in found if likeness(other)]
     others = [other for other in named if os.path.realpath(other) != os.path.realpath(path)]
-    if len(others) < len(named) and (is_trusted or not others):
+    if len(others) < len(named) and is_trusted:
         return None
     best = sorted(other for other in others if likeness(other) == max(map(likeness, others)))
     if len(best) != 1:
-        problem = f"both {best[0]} and {best[1]} have" if best else f"no clip in {original} has"
+        problem = (
+            f"both {best[0]} and {best[1]} have" if best else f"no other clip in {original} has"
+        )
         raise ClipError(f"{problem} its name", "no-original")
     return best[0]
 

@@ -53,7 +53,7 @@ def _totals(results: list[AuditResult]) -> ClassTotals:
     intervals = sum(timing.intervals for timing in timings)
     return ClassTotals(
         clips=len(results),
-        minutes=sum(result.span_seconds or 0 for result in results) / 60,
+        minutes=sum(result.footage_seconds for result in results) / 60,
         frames=sum(result.frames or 0 for result in results),
         effective_fps=(min(rates), max(rates)) if rates else None,
         held_fraction=sum(timing.held_intervals for timing in timings) / max(intervals, 1),

@@ -95,10 +95,11 @@ def _from_evidence(clip: Clip, spacing: Spacing, policy: Policy) -> Trust:
         return _unproven("no-camera-trace", f"{muxer}nothing in it names a camera")
 
     mark = sensor_mark(spacing)
-    if mark and origin.is_remuxed and mark != "off-standard":
-        return noted("stream-copy", "a stream copy that keeps the sensor's clock")
-    if mark and not origin.is_remuxed:
+    if mark and not origin.rewritten:
         return Trust("a camera's recorder wrote it, and it keeps the sensor's clock")
+    if mark and mark != "off-standard":
+        what = "a stream copy" if origin.is_remuxed else "a copy"
+        return noted("stream-copy", f"{what} that keeps the sensor's clock")
     gap = origin.rewritten or "it does not say which camera made it"
     reason = f"{gap}, and its table shows no sign of a sensor's clock"
     is_export = origin.is_apple and not origin.is_remuxed

@@ -25,7 +25,9 @@ def _splits(
     for item in (item for items in lists for item in re.split(r",(?=[^,]*=)", items)):
         name, _equals, way = (part.strip() for part in item.partition("="))
         if not way or name in splits:
-            raise click.BadParameter("expected each NAME once, as in test=0.2 or 'test=day3/*'")
+            raise click.BadParameter(
+                "expected each NAME once, as in test=0.2 or 'test=a.mov,day3/*'"
+            )
         splits[name] = float(way) if re.fullmatch(r"-?(\d*\.\d+|[01]\.?)", way) else way
     return splits
 

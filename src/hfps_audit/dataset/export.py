@@ -12,9 +12,10 @@ from ..model.errors import DatasetError, SettingError
 from ..output import link_or_copy, whole_folder, write_output
 from ..parallel import cores, map_in_order
 from .reader import Dataset, open_dataset
-from .records import MANIFEST, TRAIN, Pair, checksum_of, manifest_text
+from .records import TRAIN, Pair, checksum_of, manifest_text
 
 LAYOUTS = ("gopro", "vimeo90k")
+_LISTING = "pairs.csv"  # a manifest.csv would mark the folder as one that synth made
 _Places = list[dict[str, str]]  # for each pair, where each kind of image goes
 
 
@@ -50,7 +51,7 @@ def export(
         for pair in map_in_order(place, zip(dataset.records, places, strict=True), cores()):
             placed.append(pair)
             progress(len(placed), len(dataset))
-        for name, text in {**texts, MANIFEST: manifest_text(placed)}.items():
+        for name, text in {**texts, _LISTING: manifest_text(placed)}.items():
             write_output(os.path.join(draft, name), text)
     return len(dataset)
 

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from ..analysis.windows import parity_offset
 from ..model.errors import ClipError
 from ..model.results import Finding
 from ..parallel import map_in_order
 from .reader import Dataset
-from .records import AUDIT, MANIFEST, METADATA, README, SETTINGS, Pair, checksum_of, read_settings
+from .records import AUDIT, MANIFEST, METADATA, README, SETTINGS, checksum_of, read_settings
+from .rows import contradiction
 from .store import LITTER, WORK, metadata_text
 
 Located = tuple[str, Finding]  # a file of the dataset, or "" for all of it
-
-_SECONDS_SLACK = 5e-9  # three figures, each rounded to nine decimals
-# A usable label is within the clip's limit of the centre: 0.375 slots on the coarsest clock.
-_LIMIT_SLOTS = 0.375
-_ROUNDING_SLOTS = 0.55
 
 
 def check_dataset(
@@ -86,8 +83,12 @@ def _other_files(dataset: Dataset, listed: set[str]) -> Iterator[Located]:
     linked = {file.rsplit("/", up)[0] for file in listed for up in (1, 2)}
     for file in sorted(present - listed - papers - linked):
         is_paper = "/" not in file and file.upper().startswith(("README", "LICEN", "CITATION"))
-        if not is_paper and file not in LITTER:
+        if not is_paper and file.rpartition("/")[2] not in LITTER:
             yield file, Finding("stray-file", "fail", "the manifest does not list it")
+    try:
+        json.loads(Path(dataset.locate(AUDIT)).read_bytes() if AUDIT in present else "{}")
+    except (OSError, ValueError):
+        yield AUDIT, Finding("changed-file", "fail", "it is not JSON")
     if os.path.isdir(dataset.locate(WORK)):
         yield "", Finding("unfinished", "unverified", "a run of synth has not finished")
     for split in dataset.splits if dataset.format > 1 else ():
@@ -100,9 +101,14 @@ def _other_files(dataset: Dataset, listed: set[str]) -> Iterator[Located]:
 
 def _rows(dataset: Dataset, stored: dict[str, Any]) -> Iterator[Located]:
     is_continuous = bool(stored["settings"].get("continuous"))
+    counts = Counter(pair.clip_name for pair in dataset.records)
+    for name, clip in _clips(stored).items():
+        if (due := clip.get("pairs", counts[name])) != counts[name]:
+            message = f"it lists {counts[name]:,} of the {due} pairs of {clip.get('path')}"
+            yield MANIFEST, Finding("changed-file", "fail", message)
     names = Counter((pair.clip_name, pair.name) for pair in dataset.records)
     for number, pair in enumerate(dataset.records, 1):
-        problem = _contradiction(pair, is_continuous, dataset.format)
+        problem = contradiction(pair, is_continuous, dataset.format)
         if names[pair.clip_name, pair.name] > 1:
             problem = "it is listed more than once"
         if problem:
@@ -110,40 +116,8 @@ def _rows(dataset: Dataset, stored: dict[str, Any]) -> Iterator[Located]:
             yield pair.blur or pair.sharp, Finding("bad-row", "fail", message)
 
 
-def _contradiction(pair: Pair, is_continuous: bool, version: int) -> str | None:
-    first, label, last = pair.first, pair.label, pair.last
-    size, steps = pair.window or 0, last - first
-    if not (0 <= first <= label <= last and pair.usable and 0 <= pair.t_true <= 1):
-        return "its frames are out of order, or it is not usable"
-    if (pair.span_seconds > 0) != (steps > 0) or (pair.delta is None) != (pair.blur is None):
-        return "its span or δ is missing"
-    suffix = f"{label:06d}_{f'k{pair.stride}' if pair.stride else f'n{size}'}"
-    if not pair.name.endswith(suffix):
-        return "its frames are not those that its name gives"
-    if version > 1:
-        if any(
-            f.rpartition(".")[0] != f"{pair.split}/{k}/{pair.name}" for k, f in pair.files.items()
-        ):
-            return "its files are not those of one pair in its split"
-        before = pair.label_seconds - (pair.left_seconds or 0)
-        after = (pair.right_seconds or 0) - pair.label_seconds
-        if abs(before + after - pair.span_seconds) > _SECONDS_SLACK or min(before, after) < 0:
-            return "its times do not add up to its span"
-        if steps and abs(pair.t_true - before / pair.span_seconds) > _ROUNDING_SLOTS / steps:
-            return (
-                f"t_true is {pair.t_true:.3f}, and its times give {before / pair.span_seconds:.3f}"
-            )
-    if pair.delta is None:
-        return None if label - first == last - label == pair.stride else "its stride is uneven"
-    if is_continuous:
-        return "a continuous exposure has no δ" if pair.delta else None
-    if steps != size - 1 or label != first + size // 2:
-        return f"frame {label} is not the middle of its window of {size}"
-    if abs(pair.delta - parity_offset(size)) * max(steps, 1) > 2 * _LIMIT_SLOTS * bool(steps):
-        return f"δ is {pair.delta:.4f}, which evenly spaced frames do not give"
-    if steps and abs(pair.t_true - size // 2 / steps) * steps > 4 * _LIMIT_SLOTS:
-        return f"t_true is {pair.t_true:.3f}, which evenly spaced frames do not give"
-    return None
+def _clips(stored: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {name: clip for name, clip in stored["clips"].items() if isinstance(clip, dict)}
 
 
 def _leaks(
@@ -153,14 +127,14 @@ def _leaks(
     images: defaultdict[str, dict[str, str]] = defaultdict(dict)  # a file in each split
     marks = {
         str(clip.get("folder")).rpartition("/")[2]: clip.get("fingerprint")
-        for clip in stored["clips"].values()
-        if isinstance(clip, dict)
+        for clip in _clips(stored).values()
     }
+    blanks = {c for clip in _clips(stored).values() for c in clip.get("blank_images", ())}
     for pair in dataset.records:
         for mark in filter(None, (pair.recording, pair.clip_id, marks.get(pair.clip_name))):
             recordings[mark].setdefault(pair.split, pair.path)
         for kind, file in pair.files.items():
-            if kind != "flow" and (checksum := checksums[file]):
+            if kind != "flow" and (checksum := checksums[file]) and checksum not in blanks:
                 images[checksum].setdefault(pair.split, file)
     shared = (clips for clips in recordings.values() if len(clips) > 1)
     for places in sorted({" and ".join(f"{s} ({path})" for s, path in c.items()) for c in shared}):

@@ -62,4 +62,6 @@ class Recipe:
 def _checked_split(name: str, way: float | str) -> float | str:
     if not re.fullmatch(r"\w[\w-]*", name):
         raise SettingError(f"a split's name is letters, digits, - and _, not {name!r}")
+    if isinstance(way, str) and re.fullmatch(r"[\d.]+ ?%", way):
+        raise SettingError(f"the share of split {name} is from 0 to 1: 0.2 is 20%")
     return way if isinstance(way, str) else number(f"the share of split {name}", way, most=1)

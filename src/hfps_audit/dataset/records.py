@@ -110,6 +110,19 @@ def read_settings(folder: str | os.PathLike[str]) -> dict[str, Any]:
         raise DatasetError(f"{path} was not written by synth") from error
 
 
+def header_of(folder: str | os.PathLike[str]) -> list[str]:
+    """The columns of the folder's manifest, if it has one."""
+    try:
+        with open(Path(folder, MANIFEST), encoding="utf-8-sig", errors="replace") as file:
+            return [name.strip('"') for name in re.split("[,;]", file.readline(4096).strip())]
+    except OSError:
+        return []
+
+
+def added_columns(folder: str | os.PathLike[str]) -> list[str]:
+    return [name for name in header_of(folder) if name and name not in Pair.__annotations__]
+
+
 def read_manifest(folder: str | os.PathLike[str]) -> list[Pair]:
     path = Path(folder, MANIFEST)
     try:
@@ -120,8 +133,8 @@ def read_manifest(folder: str | os.PathLike[str]) -> list[Pair]:
     try:
         for each in fields(Pair):
             if each.default is MISSING and each.name not in (rows.fieldnames or ()):
-                raise ValueError(f"there is no column {each.name}")
-        return [_parse(row) for row in rows]
+                raise ValueError(f"there is no column {each.name} between commas")
+        return [_parse(row) for row in rows if any(row.values())]
     except (ValueError, csv.Error) as error:
         raise DatasetError(f"{path}, line {rows.line_num}: {error}") from error
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import math
 import os
+from base64 import b64encode
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
@@ -28,6 +29,7 @@ from ..video.colour import Framing, Image, framing_of, to_gray
 from ..video.flow import flo_bytes, flow_lengths, optical_flow
 from ..video.frames import Frames
 from ..video.light import Transfer, transfer_of
+from ..video.marks import BLANK, Marks, mark_of, telling_marks
 from ..video.png import encode_png
 from ..video.quality import blend, psnr_db
 from .blur import Step, average_frames, expose_continuously
@@ -61,10 +63,11 @@ def render_clip(task: Task, on_frame: Callable[[], object] = lambda: None) -> Ma
     made = {shot: task.finished[p.name] for shot, p in pairs.items() if p.name in task.finished}
     kept: list[Pair] = []
     left_out: Counter[str] = Counter()
+    marks = np.full(task.examined.clip.frames, BLANK, np.uint64)
     if pairs:
         missing = {shot: pair for shot, pair in pairs.items() if shot not in made}
         with closing(Frames(task.location, task.examined.clip)) as frames:
-            changes = _render(task, plan, frames, missing, made, on_frame)
+            changes = _render(task, plan, frames, missing, made, marks, on_frame)
             spoiled = spoiled_intervals(
                 assess(changes, task.examined.spacing, frames.damaged()), True
             )
@@ -76,7 +79,13 @@ def render_clip(task: Task, on_frame: Callable[[], object] = lambda: None) -> Ma
                 kept.append(
                     replace(made[shot], motion_px=round(_motion_px(task, plan, shot, steps_px), 2))
                 )
-    entry = replace(task.entry, pairs=len(kept), left_out=dict(sorted(left_out.items())))
+    entry = replace(
+        task.entry,
+        pairs=len(kept),
+        left_out=dict(sorted(left_out.items())),
+        blank_images=sorted({c for s, pair in made.items() for c in _blank_images(s, pair, marks)}),
+        pictures=b64encode(telling_marks(marks).astype(">u8").tobytes()).decode(),
+    )
     journal_entry(task.out, entry, kept)
     return Made(entry, kept)
 
@@ -92,6 +101,13 @@ def _fault(shot: Shot, spoiled: Mapping[str, Image]) -> str | None:
         ):
             return name
     return None
+
+
+def _blank_images(shot: Shot, pair: Pair, marks: Marks) -> Iterator[str]:
+    sources = {kind: [number] for kind, number in zip(_STILLS, shot[:3], strict=True)}
+    for kind, numbers in (sources | {"blur": [*shot.reach]}).items():
+        if (checksum := pair.checksum(kind)) and (marks[numbers] == BLANK).all():
+            yield checksum
 
 
 def _motion_px(task: Task, plan: Plan, shot: Shot, steps_px: Image) -> float:
@@ -142,6 +158,7 @@ def _render(
     frames: Frames,
     missing: dict[Shot, Pair],
     made: dict[Shot, Pair],
+    marks: Marks,
     on_frame: Callable[[], object],
 ) -> Changes:
     """Decoding, measuring and summing happen here, while other threads finish and write images."""
@@ -160,6 +177,7 @@ def _render(
     def measured() -> Iterator[tuple[int, av.VideoFrame]]:
         for number, picture in chain([opening], pictures):
             meter.add(number, picture)
+            marks[number] = mark_of(picture)
             on_frame()
             if is_wanted[number]:
                 yield number, picture

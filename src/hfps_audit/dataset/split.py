@@ -10,8 +10,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .identity import Runs, stored_runs
 from .recipe import Recipe
 from .records import TRAIN, Pair
 from .store import Entry, Made
@@ -21,43 +21,41 @@ _GOPRO_CHAPTER = re.compile(r"(?:GOPR|G([PHXLS])\d\d)(\d{4})(?!\d)", re.IGNORECA
 
 
 def split_clips(
-    made: Mapping[str, Made],
-    runs: Mapping[str, Runs],
-    delivered: Mapping[str, Entry],
-    recipe: Recipe,
-    named: Mapping[str, str],
+    made: Mapping[str, Made], earlier: Mapping[str, Entry], recipe: Recipe, named: Mapping[str, str]
 ) -> tuple[list[Entry], list[Pair]]:
     """The clips and their pairs in their splits, less any new clip that would join two splits.
 
-    `runs` are those of the clips at hand, and `named` is the split that a pattern gives a clip.
+    By a clip's name, `earlier` is its delivered self and `named` the split that a pattern gives it.
     """
-    clips = [
-        replace(entry, split=delivered[name].split if name in delivered else None)
-        for name, (entry, _) in sorted(made.items())
-    ]
-    runs = {entry.name: stored_runs(entry) for entry in clips} | dict(runs)
-    groups = _group_recordings(clips, runs, made)
+    clips = []
+    for name, (entry, _) in sorted(made.items()):
+        split, recording = (
+            (earlier[name].split, earlier[name].recording) if name in earlier else (None, None)
+        )
+        clips.append(replace(entry, split=split, recording=recording))
+    groups = _group_recordings(clips, made)
     recordings = [kept for group in groups if (kept := [entry for entry in group if entry.pairs])]
     entries = [entry for entry in clips if not entry.pairs]
-    recording_ids = {}
     for group, split in zip(recordings, _assign_splits(recordings, recipe, named), strict=True):
-        first_id = min(entry.id for entry in group)
-        for entry in group:
-            if split or entry.split:
-                entries.append(replace(entry, split=split or entry.split))
-                recording_ids[entry.name] = first_id if split else entry.id
+        # A leak that a new clip has shown stays on record, for `verify`.
+        placed = [replace(e, split=split or e.split) for e in group if split or e.split]
+        entries += [replace(e, recording=min(each.id for each in placed)) for e in placed]
     entries.sort(key=lambda entry: (entry.path, entry.name))
+    sizes = recipe.policy.window or recipe.policy.stride or (0,)
+
+    def place(pair: Pair) -> tuple[int, int]:
+        size = pair.window or pair.stride
+        return sizes.index(size) if size in sizes else 0, pair.label
+
     return entries, [
-        replace(pair, path=entry.path, split=str(entry.split), recording=recording_ids[entry.name])
+        replace(pair, path=entry.path, split=str(entry.split), recording=entry.recording)
         for entry in entries
-        for pair in made[entry.name].pairs
+        for pair in sorted(made[entry.name].pairs, key=place)
     ]
 
 
-def _group_recordings(
-    entries: Sequence[Entry], runs: Mapping[str, Runs], made: Mapping[str, Made]
-) -> list[list[Entry]]:
-    """Clips belong together if they share a run of frame sizes, an image, or a GoPro's number."""
+def _group_recordings(entries: Sequence[Entry], made: Mapping[str, Made]) -> list[list[Entry]]:
+    """Clips belong together if they share a picture, or a GoPro's number."""
     leaders = list(range(len(entries)))
 
     def leader(at: int) -> int:
@@ -69,9 +67,9 @@ def _group_recordings(
     links = {
         (holders.setdefault(mark, at), at)
         for at, entry in enumerate(entries)
-        for mark in _marks(entry, made[entry.name].pairs)
+        for mark in _signs(entry, made[entry.name].pairs)
     }
-    for one, other in links | _sharing_runs([runs[entry.name] for entry in entries]):
+    for one, other in links | _sharing([entry.marks for entry in entries]):
         leaders[leader(one)] = leader(other)
     groups: defaultdict[int, list[Entry]] = defaultdict(list)
     for at, entry in enumerate(entries):
@@ -93,7 +91,7 @@ def _assign_splits(
     ]
     free = sorted(
         (at for at, splits in enumerate(fixed) if not splits),
-        key=lambda at: min(_digest(f"{recipe.seed} {e.table} {e.id}") for e in recordings[at]),
+        key=lambda at: min(_digest(f"{recipe.seed} {e.table or e.id}") for e in recordings[at]),
     )
     shares, taken = recipe.shares, Counter(min(splits) for splits in fixed if splits)
     counts = {name: max(1, round(share * len(recordings))) for name, share in shares.items()}
@@ -106,18 +104,18 @@ def _assign_splits(
     return [drawn.get(at) or (min(s) if len(s) == 1 else None) for at, s in enumerate(fixed)]
 
 
-def _marks(entry: Entry, pairs: list[Pair]) -> Iterator[Hashable]:
-    yield entry.id
+def _signs(entry: Entry, pairs: list[Pair]) -> Iterator[Hashable]:
+    yield from filter(None, (entry.id, entry.recording))
     if match := _GOPRO_CHAPTER.match(os.path.basename(entry.path)):
         yield (match[1] or "P").upper(), match[2]
-    for pair in pairs:
-        yield from (pair.checksum(kind) for kind in pair.files if kind != "flow")
+    images = {pair.checksum(kind) for pair in pairs for kind in pair.files if kind != "flow"}
+    yield from images - {*entry.blank_images}
 
 
-def _sharing_runs(runs: list[Runs]) -> set[tuple[int, int]]:
-    hashes = np.concatenate([np.empty(0, np.uint64), *runs])
+def _sharing(marks: list[NDArray[np.uint64]]) -> set[tuple[int, int]]:
+    hashes = np.concatenate([np.empty(0, np.uint64), *marks])
     order = hashes.argsort(kind="stable")
-    owners = np.arange(len(runs)).repeat([len(each) for each in runs])[order]
+    owners = np.arange(len(marks)).repeat([len(each) for each in marks])[order]
     at = np.flatnonzero((np.diff(hashes[order]) == 0) & (np.diff(owners) != 0))
     return set(zip(owners[at].tolist(), owners[at + 1].tolist(), strict=True))
 

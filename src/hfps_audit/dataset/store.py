@@ -9,12 +9,16 @@ from __future__ import annotations
 import json
 import os
 import shutil
+from base64 import b64decode
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..model.errors import DatasetError, OutputError, SettingError
 from ..output import PARTIAL_PATTERN, make_folder, write_output
@@ -25,6 +29,7 @@ from .records import (
     METADATA,
     SETTINGS,
     Pair,
+    added_columns,
     checksum_of,
     manifest_text,
     read_manifest,
@@ -43,12 +48,18 @@ class Entry:
     name: str  # it opens the name of each of its pairs
     id: str  # a digest of its bytes and times
     path: str
-    table: str  # a digest of its times and frame sizes
-    size_runs: str  # a sample of its runs of frame sizes, which a copy would share
+    table: str | None  # a digest of its times and frame sizes, where those tell takes apart
     verdict: str
     pairs: int | None = None  # None until it has been rendered
     left_out: Mapping[str, int] = field(default_factory=dict)  # pairs, by their fault
     split: str | None = None
+    recording: str | None = None
+    blank_images: Sequence[str] = ()  # checksums of those of one colour, which prove no kinship
+    pictures: str = ""  # digests of a sample of its frames, in Base64
+
+    @property
+    def marks(self) -> NDArray[np.uint64]:
+        return np.frombuffer(b64decode(self.pictures), ">u8").astype(np.uint64)
 
 
 class Made(NamedTuple):
@@ -97,6 +108,14 @@ def is_intact(out: str, pair: Pair, split: str | None) -> bool:
 def open_work_area(out: str) -> None:
     for kind in KINDS:
         make_folder(os.path.join(out, WORK, kind))
+
+
+def discard(out: str, name: str) -> None:
+    """Takes a clip out of the work area, and the area itself if nothing else is in it."""
+    for path in (*Path(out, WORK).glob(f"*/{name}_*"), Path(out, WORK, f"{name}.jsonl")):
+        path.unlink(missing_ok=True)
+    if not _journals(out):
+        shutil.rmtree(Path(out, WORK), ignore_errors=True)
 
 
 def journal_pair(out: str, pair: Pair) -> None:
@@ -155,6 +174,11 @@ def check(out: str, settings: dict[str, Any]) -> dict[str, Entry] | None:
             if stored["format"] == FORMAT:
                 entries = {name: Entry(name, **rest) for name, rest in stored["clips"].items()}
                 changed = [n for n, value in settings.items() if stored["settings"][n] != value]
+                if added := added_columns(out):
+                    raise SettingError(
+                        f"{out}/{MANIFEST} has a column {added[0]} that would be lost; "
+                        "keep your own columns in a copy"
+                    )
                 if not changed:
                     return entries
                 if not any(e.pairs for e in entries.values()) and not _journals(out):
@@ -223,7 +247,7 @@ def _write_metadata(split: Path, pairs: list[Pair]) -> None:
 def metadata_text(pairs: list[Pair]) -> str:
     """For Hugging Face's `imagefolder`, which loads each `*_file_name` as an image."""
     lines = []
-    for pair in pairs:
+    for pair in sorted(pairs, key=lambda pair: pair.name):
         row: dict[str, object] = {
             "flow" if kind == "flow" else f"{kind}_file_name": file.partition("/")[2]
             for kind, file in pair.files.items()

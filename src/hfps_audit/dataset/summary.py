@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
@@ -86,6 +86,26 @@ def cautions(
             f"{percent(share)} of the pairs move over {_GHOST_STEP_PX} px a frame, "
             f"which leaves ghosts in place of a streak{hint}"
         )
+
+
+def changes(
+    kept: Sequence[Entry], replaced: Sequence[Entry], pruned: Sequence[Entry]
+) -> Iterator[str]:
+    """What became of the pairs of earlier clips that this run did not use."""
+    for entries, fate in (
+        (kept, "stay until --prune deletes them"),
+        (replaced, "were replaced"),
+        (pruned, "were deleted"),
+    ):
+        if clips := [entry for entry in entries if entry.pairs]:
+            others = f" and {counted(len(clips) - 1, 'other clip')}" if len(clips) > 1 else ""
+            yield f"the earlier pairs of {clips[0].path}{others} {fate}"
+
+
+def misplaced(entries: Sequence[Entry], named: Mapping[str, str]) -> Iterator[str]:
+    for entry in entries:
+        if entry.split and (wanted := named.get(entry.name, entry.split)) != entry.split:
+            yield f"{entry.path} is in {entry.split}, not {wanted}, with the rest of its recording"
 
 
 def _missed_target(pairs: Sequence[Pair], target_px: float, hint: str) -> Iterator[str]:

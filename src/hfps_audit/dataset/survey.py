@@ -12,7 +12,7 @@ from ..audit.judge import error_result, judge
 from ..inputs.discovery import Input, matches
 from ..model.errors import ClipError, SettingError
 from ..model.results import AuditResult
-from .identity import Runs, identify, stored_runs
+from .identity import identify
 from .recipe import Recipe
 from .store import Entry
 
@@ -24,7 +24,6 @@ class Supply:
     item: Input
     examined: Examined
     entry: Entry
-    runs: Runs
 
 
 @dataclass(frozen=True)
@@ -45,8 +44,8 @@ def survey(recipe: Recipe, place: tuple[Input, str]) -> Surveyed:
         audit = judge(examined)
         if not audit.supplies_frames:
             return Surveyed(path, audit)
-        entry, runs = identify(item.location, examined.clip, path, audit.verdict)
-        return Surveyed(path, audit, Supply(item, examined, entry, runs))
+        entry = identify(item.location, examined.clip, path, audit.verdict)
+        return Surveyed(path, audit, Supply(item, examined, entry))
     except ClipError as error:
         return Surveyed(path, error_result(item.path, error))
 
@@ -66,24 +65,16 @@ def under_earlier_names(clips: list[Surveyed], delivered: Mapping[str, Entry]) -
     return [renamed(clip, clip.supply) if clip.supply else clip for clip in clips]
 
 
-def absent_entries(supplies: list[Supply], delivered: Mapping[str, Entry], out: str) -> list[Entry]:
-    """The earlier clips that this run does not use, less those that a repaired copy replaces."""
+def predecessors(supplies: list[Supply], delivered: Mapping[str, Entry]) -> dict[str, Entry]:
+    """For each new clip, by its name: the earlier one at its path, unless that is an input too."""
     names = {supply.entry.name for supply in supplies}
-    newcomers = [supply for supply in supplies if supply.entry.name not in delivered]
-    absent = []
-    for entry in (entry for name, entry in delivered.items() if name not in names):
-        heirs = [supply for supply in newcomers if supply.entry.path == entry.path]
-        if not heirs:
-            absent.append(entry)
-        elif entry.pairs and not any(
-            heir.entry.table == entry.table or np.isin(stored_runs(entry), heir.runs).any()
-            for heir in heirs
-        ):
-            raise SettingError(
-                f"{out} holds pairs of another recording called {entry.path}; it is left as it is. "
-                "Rename the new clip, or add --prune to delete the pairs of clips not named"
-            )
-    return absent
+    gone = {entry.path: entry for name, entry in delivered.items() if name not in names}
+    entries = (supply.entry for supply in supplies)
+    return {e.name: gone[e.path] for e in entries if e.name not in delivered and e.path in gone}
+
+
+def is_same_recording(one: Entry, other: Entry) -> bool:
+    return bool((one.table and one.table == other.table) or np.isin(one.marks, other.marks).any())
 
 
 def check_patterns(supplies: list[Supply], filled: set[str | None], recipe: Recipe) -> None:
@@ -100,5 +91,5 @@ def named_by_patterns(supplies: list[Supply], recipe: Recipe) -> dict[str, str]:
         supply.entry.name: split
         for split, pattern in reversed(recipe.patterns.items())
         for supply in supplies
-        if matches(supply.item.path, supply.entry.path, [pattern])
+        if matches(supply.item.path, supply.entry.path, [pattern, *pattern.split(",")])
     }

@@ -11,22 +11,23 @@ from typing import TYPE_CHECKING, Unpack
 from ..audit.judge import error_result
 from ..audit.usable import Selection
 from ..inputs.discovery import Input, Paths, discover
-from ..model.errors import ClipError, require_extra
+from ..model.errors import ClipError, SettingError, require_extra
 from ..model.policy import SourceSettings, make_policy, whole_number
 from ..model.results import Finding
-from ..model.wording import counted
 from . import papers, store
 from .identity import portable_paths
 from .recipe import Recipe
 from .records import AUDIT, README, Pair
 from .split import split_clips
-from .store import Entry, Made
-from .summary import Summary, cautions, size_summaries
+from .store import Contents, Entry, Made
+from .summary import Summary, cautions, changes, misplaced, size_summaries
 from .survey import (
+    Supply,
     Surveyed,
-    absent_entries,
     check_patterns,
+    is_same_recording,
     named_by_patterns,
+    predecessors,
     survey,
     under_earlier_names,
 )
@@ -78,53 +79,91 @@ def build_dataset(
     inputs: list[Input], named: Sequence[str], out: str, recipe: Recipe, running: Running
 ) -> Summary:
     require_extra("video", "synth", "av", "cv2", "isal", "filelock")
-    filled = {entry.split for entry in (store.check(out, recipe.settings()) or {}).values()}
+    earlier = store.check(out, recipe.settings()) or {}
     places = list(zip(inputs, portable_paths(inputs, named), strict=True))
     clips = list(running.map(partial(survey, recipe), places, running.threads))
     entries: list[Entry] = []
     pairs: list[Pair] = []
-    warnings = []
-    if any(clip.supply for clip in clips):
-        check_patterns([clip.supply for clip in clips if clip.supply], filled, recipe)
+    warnings: list[str] = []
+    if _supplies(clips) or earlier:
+        check_patterns(_supplies(clips), {entry.split for entry in earlier.values()}, recipe)
         with store.claimed(out, recipe.settings()) as contents:
             clips = under_earlier_names(clips, contents.delivered)
-            supplies = [clip.supply for clip in clips if clip.supply]
-            absent = [] if running.prune else absent_entries(supplies, contents.delivered, out)
-            chosen = named_by_patterns(supplies, recipe)
-            made, errors = render_all(supplies, contents, out, recipe, running)
-            # A clip that fails now takes nothing away from what it gave before.
-            earlier = [*absent, *(contents.delivered[n] for n in errors if n in contents.delivered)]
-            made |= {e.name: Made(e, list(contents.pairs[e.name].values())) for e in earlier}
-            runs = {supply.entry.name: supply.runs for supply in supplies}
-            entries, pairs = split_clips(made, runs, contents.delivered, recipe, chosen)
-            placed = {entry.name for entry in entries}
-            clips = [_after_rendering(clip, errors, placed) for clip in clips]
-            audits = [
-                replace(clip.audit, path=clip.path) for clip in sorted(clips, key=lambda c: c.path)
-            ]
-            texts = {
-                README: papers.readme(recipe, entries, pairs),
-                AUDIT: papers.audit_json(out, audits, recipe.policy, {e.path for e in absent}),
-            }
-            pairs = store.deliver(out, recipe.settings(), entries, pairs, texts)
-        if kept := [entry for entry in absent if entry.pairs]:
-            what = f"{counted(len(kept), 'earlier clip')}, such as {kept[0].path}"
-            warnings.append(f"the pairs of {what}, stay until --prune deletes them")
+            clips, entries, pairs, warnings = _update(clips, contents, out, recipe, running)
     audits = [clip.audit for clip in clips]
     warnings += cautions(entries, pairs, audits, recipe)
     left_out = tuple(audit for audit in audits if not audit.supplies_frames)
     return Summary(out, size_summaries(pairs, recipe), left_out, tuple(warnings))
 
 
-def _after_rendering(clip: Surveyed, errors: Mapping[str, ClipError], placed: set[str]) -> Surveyed:
-    if not clip.supply:
-        return clip
-    if error := errors.get(clip.supply.entry.name):
-        return replace(clip, audit=error_result(clip.audit.path, error))
-    if clip.supply.entry.name in placed:
-        return clip
+def _supplies(clips: list[Surveyed]) -> list[Supply]:
+    return [clip.supply for clip in clips if clip.supply]
+
+
+def _update(
+    clips: list[Surveyed], contents: Contents, out: str, recipe: Recipe, running: Running
+) -> tuple[list[Surveyed], list[Entry], list[Pair], list[str]]:
+    supplies, delivered = _supplies(clips), contents.delivered
+    render = partial(render_all, contents=contents, out=out, recipe=recipe, running=running)
+    # Clips that stand where earlier ones stood go first, as they may end the run.
+    before = predecessors(supplies, delivered)
+    made, errors = render([supply for supply in supplies if supply.entry.name in before])
+    replaced = {name: before[name] for name in made}
+    if not running.prune:
+        _refuse_losses(made, replaced, out)
+    selves = delivered | {n: e for n, e in replaced.items() if is_same_recording(e, made[n].entry)}
+    more, more_errors = render([supply for supply in supplies if supply.entry.name not in before])
+    made, errors = made | more, errors | more_errors
+    clips = [_with_error(clip, errors) for clip in clips]
+
+    # Not even --prune takes the pairs of a clip that merely cannot be read just now.
+    unread = {clip.path for clip in clips if clip.audit.verdict == "error"}
+    gone = {entry.name for entry in replaced.values()}
+    absent = [entry for name, entry in delivered.items() if name not in {*made, *gone}]
+    kept = [entry for entry in absent if not running.prune or entry.path in unread]
+    made |= {entry.name: Made(entry, list(contents.pairs[entry.name].values())) for entry in kept}
+    chosen = named_by_patterns(supplies, recipe)
+    entries, pairs = split_clips(made, selves, recipe, chosen)
+    bridges = made.keys() - {entry.name for entry in entries}
+    clips = [_as_bridge(c) if c.supply and c.supply.entry.name in bridges else c for c in clips]
+
+    audits = [replace(clip.audit, path=clip.path) for clip in sorted(clips, key=lambda c: c.path)]
+    texts = {
+        README: papers.readme(recipe, entries, pairs),
+        AUDIT: papers.audit_json(out, audits, recipe.policy, {entry.path for entry in kept}),
+    }
+    pairs = store.deliver(out, recipe.settings(), entries, pairs, texts)
+    pruned = [entry for entry in absent if entry not in kept]
+    return (
+        clips,
+        entries,
+        pairs,
+        [*changes(kept, [*replaced.values()], pruned), *misplaced(entries, chosen)],
+    )
+
+
+def _refuse_losses(made: Mapping[str, Made], replaced: Mapping[str, Entry], out: str) -> None:
+    """A repaired clip takes its own place. Anything else would delete finished pairs unasked."""
+    for name, old in replaced.items():
+        new = made[name].entry
+        is_repair = is_same_recording(old, new) and (new.pairs or 0) >= (old.pairs or 0)
+        if old.pairs and not is_repair:
+            for each in made:
+                store.discard(out, each)
+            what = "a fuller copy of" if is_same_recording(old, new) else "another recording called"
+            raise SettingError(
+                f"{out} holds the pairs of {what} {old.path}; it is left as it is. "
+                "Rename the new clip, or add --prune to delete the pairs of clips not named"
+            )
+
+
+def _with_error(clip: Surveyed, errors: Mapping[str, ClipError]) -> Surveyed:
+    error = errors.get(clip.supply.entry.name) if clip.supply else None
+    return replace(clip, audit=error_result(clip.audit.path, error)) if error else clip
+
+
+def _as_bridge(clip: Surveyed) -> Surveyed:
     finding = Finding("joins-splits", "fail", "it shares footage with clips in two splits")
     findings = (*clip.audit.findings, finding)
-    return replace(
-        clip, audit=replace(clip.audit, verdict="fail", findings=findings, supplies_frames=False)
-    )
+    audit = replace(clip.audit, verdict="fail", findings=findings, supplies_frames=False)
+    return replace(clip, audit=audit)

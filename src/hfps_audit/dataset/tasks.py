@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, TypeVar
 from ..model.errors import ClipError
 from ..parallel import cores, map_in_order
 from .recipe import Recipe
-from .records import Pair
-from .store import Contents, Made, is_intact
+from .records import FORMAT, Pair
+from .rows import contradiction
+from .store import WORK, Contents, Made, is_intact
 from .survey import Supply
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def render_all(
     for supply in supplies:
         name = supply.entry.name
         if name not in made and name not in tasks:
-            finished = _intact_pairs(name, contents, out, running.threads)
+            finished = _intact_pairs(name, contents, out, running.threads, recipe.continuous)
             earlier = contents.rendered.get(name)
             if earlier and earlier.pairs == len(finished) == len(contents.pairs[name]):
                 made[name] = Made(replace(earlier, path=supply.entry.path), list(finished.values()))
@@ -89,8 +90,14 @@ def render_all(
     return made, errors
 
 
-def _intact_pairs(name: str, contents: Contents, out: str, threads: int) -> dict[str, Pair]:
-    known = list(contents.pairs[name].values())
+def _intact_pairs(
+    name: str, contents: Contents, out: str, threads: int, is_continuous: bool
+) -> dict[str, Pair]:
+    known = [
+        p
+        for p in contents.pairs[name].values()
+        if p.split == WORK or not contradiction(p, is_continuous, FORMAT)
+    ]
     split = contents.delivered[name].split if name in contents.delivered else None
     checks = map_in_order(partial(is_intact, out, split=split), known, min(threads, len(known)))
     return {pair.name: pair for pair, is_whole in zip(known, checks, strict=True) if is_whole}

@@ -13,7 +13,7 @@ from ..model.policy import whole_number
 from ..model.results import AuditResult, Finding, Verdict, worst
 from ..parallel import cores
 from .reader import open_dataset
-from .records import MANIFEST, SETTINGS
+from .records import header_of, read_settings
 
 if TYPE_CHECKING:
     from .offsets import Offsets
@@ -63,14 +63,13 @@ def verify(
 
 
 def _is_ours(folder: str) -> bool:
-    """Other people's folders may hold a file of either name, and an export has a manifest."""
-    has_settings, has_manifest = (
-        os.path.exists(os.path.join(folder, n)) for n in (SETTINGS, MANIFEST)
-    )
-    if has_settings and not has_manifest:
-        with open(os.path.join(folder, SETTINGS), "rb") as file:
-            return file.read(12).split() == [b"{", b'"format":']
-    return has_settings
+    """Either file shows it, so that the loss of the other is no way round the checks."""
+    if header_of(folder)[:4] == ["path", "first", "label", "last"]:
+        return True
+    try:
+        return "clips" in read_settings(folder)
+    except DatasetError:
+        return False
 
 
 def _by_manifest(folder: str, jobs: int, progress: Callable[[int, int], object]) -> Verification:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -11,7 +12,13 @@ import numpy as np
 
 from ..model.arrays import NO_INDICES, Ints
 from ..model.clip import Clip, Location, Media, Note, Origin
-from ..model.errors import ClipError, MalformedError, NotAMovieError, UnsupportedError
+from ..model.errors import (
+    ClipError,
+    MalformedError,
+    NotAMovieError,
+    TruncatedError,
+    UnsupportedError,
+)
 from ..model.limits import MAX_FRAMES, MAX_SPAN_TICKS, check_limit
 from .ffmpeg import open_container
 from .mp4.signatures import CAMERA_NAME, ENCODER_NAME, FIRST_SAMPLE_BYTES, find_signature
@@ -19,6 +26,7 @@ from .mp4.signatures import CAMERA_NAME, ENCODER_NAME, FIRST_SAMPLE_BYTES, find_
 _UNTIMED = {"avi": "AVI", "h264": "raw H.264", "hevc": "raw HEVC"}
 _ASSUMED_FPS = Fraction(25)  # as FFmpeg does
 _MOST_REORDERED = 32
+_TRAILING_FRAMES, _TRAILING_SECONDS = 3, 0.2  # the last frame may be held, or delayed
 _NO_TIME = -(2**63)
 _PROGRESSIVE = (0, 1)  # FFmpeg's field orders: unknown, and progressive
 _CODECS = {
@@ -54,6 +62,9 @@ def read_demuxed(
             packets = _list_packets(container, stream, by_decode_time=demuxer == "avi")
             origin = _identify(container, stream, packets.head + header, untimed)
             index, tick, times = stream.index, stream.time_base, packets.times
+            _check_length(container, stream, demuxer, times)
+            if demuxer == "avi" and len(times) > 1 and codec and codec.has_b_frames:
+                times[0] = times[1] - 1  # the gap after the first is the encoder's delay
             if demuxer in ("h264", "hevc"):
                 tick, times = 1 / (stream.guessed_rate or _ASSUMED_FPS), np.arange(len(times))
     except av.FFmpegError as error:
@@ -117,6 +128,23 @@ def _list_packets(container: Any, stream: Any, by_decode_time: bool) -> _Packets
             times.append(_NO_TIME if time is None else time)
             sizes.append(size)
     return _Packets(np.array(times, np.int64), np.array(sizes, np.int64), head, is_keyframe)
+
+
+def _check_length(container: Any, stream: Any, demuxer: str, times: Ints) -> None:
+    """FFmpeg passes over what it cannot read, and only the header knows that there was more."""
+    if not len(times) or not stream.time_base:
+        return
+    if demuxer == "avi" and times.max() + 1 + _TRAILING_FRAMES < stream.frames:
+        raise TruncatedError(f"{len(times):,} of its {stream.frames:,} frames can be read")
+    if demuxer == "matroska":
+        clock = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", ""))
+        stated = (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
+        if clock:
+            stated = 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3])
+        longest = int(np.diff(np.sort(times)).max(initial=0))
+        found = float((int(times.max()) + (1 + _TRAILING_FRAMES) * longest) * stream.time_base)
+        if found + _TRAILING_SECONDS < stated:
+            raise TruncatedError(f"its frames end at {found:.1f} s of {stated:.1f}")
 
 
 def _check_order(times: Ints) -> None:

@@ -31,7 +31,6 @@ def discover(paths: Paths, exclude: Sequence[str] = (), times: str | None = None
     """In path order, each file once. With `times`, folders of images can be clips too."""
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     clips: dict[str, Input] = {}  # by real path
-    seen_folders: set[str] = set()
     for path in (os.fspath(named) for named in paths):
         shown = redact(path)
         typed = os.path.basename(shown) if is_url(path) or os.path.isabs(path) else path
@@ -40,7 +39,7 @@ def discover(paths: Paths, exclude: Sequence[str] = (), times: str | None = None
         if is_url(path):
             found = _below_url(path, exclude)
         elif os.path.isdir(path):
-            found = _below_folder(path, exclude, seen_folders)
+            found = _below_folder(path, exclude)
         else:
             found = iter([(os.path.realpath(path), Input(path, path))])
         videos: list[str] = []
@@ -118,9 +117,10 @@ def matches(path: str, below: str, patterns: Sequence[str]) -> bool:
     return False
 
 
-def _below_folder(top: str, exclude: Sequence[str], seen: set[str]) -> Iterator[tuple[str, Input]]:
+def _below_folder(top: str, exclude: Sequence[str]) -> Iterator[tuple[str, Input]]:
     """Links come last, so that a file that is reached both ways keeps its own name."""
     folders = [top]
+    seen: set[str] = set()
     linked_folders: list[str] = []
     linked_files: list[str] = []
     while folders or linked_folders:

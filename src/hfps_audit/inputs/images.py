@@ -10,9 +10,10 @@ from zlib import crc32
 
 import numpy as np
 
-from ..model.arrays import NO_INDICES
+from ..model.arrays import NO_INDICES, Ints
 from ..model.clip import Clip, Media, Origin
 from ..model.errors import ClipError, UnreadableError
+from ..model.limits import MAX_FRAMES
 from ..model.suffixes import IMAGE_CODECS, IMAGE_SUFFIXES
 from ..model.wording import counted
 from .times.attach import count_mismatch, load_times, with_times
@@ -46,7 +47,15 @@ def read_images(
     except OSError as error:
         raise UnreadableError(f"{error.filename} cannot be read: {error.strerror}") from error
     origin = Origin(codec=IMAGE_CODECS[names[0][names[0].rindex(".") :].lower()])
-    return with_times(Clip(media.ticks, 1, NO_INDICES, origin, media, folder), times, times_path)
+    clip = with_times(Clip(media.ticks, 1, NO_INDICES, origin, media, folder), times, times_path)
+    return clip if clip.lost is not None else replace(clip, lost=_skipped_numbers(names))
+
+
+def _skipped_numbers(names: list[str]) -> Ints | None:
+    """Names that mostly count up by one are a frame counter."""
+    steps = np.diff([int((_DIGITS.findall(name) or ["0"])[-1][-18:]) for name in names])
+    is_counter = len(steps) and steps.min() == 1 and np.median(steps) == 1
+    return steps - 1 if is_counter and 1 < steps.max() <= MAX_FRAMES else None
 
 
 def _in_order(

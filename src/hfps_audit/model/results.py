@@ -135,6 +135,15 @@ class AuditResult:
     extract_command: tuple[str, ...] | None = None  # arguments, unquoted
 
     @property
+    def footage_seconds(self) -> float:
+        """The span without its cuts, across which a clock may have jumped by months."""
+        return (
+            self.timing.intervals / self.effective_fps
+            if self.timing and self.effective_fps
+            else 0.0
+        )
+
+    @property
     def problems(self) -> tuple[Finding, ...]:
         """The findings that stand in the way of a pass."""
         return tuple(finding for finding in self.findings if finding.severity != "note")

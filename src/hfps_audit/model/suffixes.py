@@ -1,12 +1,26 @@
 """The endings of file names that mark a video, an image or a times file."""
 
-MP4_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".3g2")
+MP4_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".3g2", ".qt", ".f4v", ".insv", ".360")
 VIDEO_SUFFIXES = (
     *MP4_SUFFIXES,
-    *(".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".cine"),
+    *(".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".m2t", ".cine"),
     *(".h264", ".264", ".h265", ".265", ".hevc"),
     # These are found only to be named in an error.
     *(".mxf", ".wmv", ".flv", ".mpg", ".mpeg", ".ogv", ".braw", ".r3d", ".mraw", ".seq"),
+    *(
+        ".nut",
+        ".asf",
+        ".y4m",
+        ".mjpeg",
+        ".mjpg",
+        ".vob",
+        ".dv",
+        ".m2v",
+        ".ivf",
+        ".mlv",
+        ".fmf",
+        ".ufmf",
+    ),
 )
 ALSO_TEXT_SUFFIXES = (".ts", ".mts", ".seq")  # TypeScript and genes
 TIMES_SUFFIXES = (".csv", ".tsv", ".txt", ".pts", ".npy", ".jsonl")

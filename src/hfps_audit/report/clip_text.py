@@ -35,7 +35,7 @@ def write_heading(page: Page, result: AuditResult) -> None:
             source.model or source.make,
             " ".join(filter(None, (source.codec, size))),
             f"{result.frames:,} frames",
-            f"{result.span_seconds:,.1f} s",
+            f"{result.footage_seconds:,.1f} s",
             rate_text(result),
         )
         page.wrapped(" · ".join(filter(None, facts)), " " * len(label))
@@ -129,8 +129,10 @@ def _write_next_steps(page: Page, result: AuditResult, policy: Policy) -> None:
     is_uneven = result.timing is not None and result.timing.timing_class != "uniform"
     is_damaged = bool(result.motion and result.motion.damaged_frames)
     steps = [f for f in result.problems if check_of(f.id) != "Timing" or f.id == "rough-stamps"]
-    for advice in dict.fromkeys(filter(None, (f.advice for f in steps))):
-        page.wrapped(advice, "  ")
+    advised = dict.fromkeys(filter(None, (f.advice for f in steps)))
+    for advice in advised:
+        if not any(advice in other for other in advised.keys() - {advice}):
+            page.wrapped(advice, "  ")
     if not result.supplies_frames or (result.longest_window or 3) < 3:
         return
     flags = _flags(policy)

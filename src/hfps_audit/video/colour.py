@@ -45,14 +45,14 @@ _QUARTER_ON = np.array([1, -12, 66, 12, -3]) / 64  # for samples on their cells'
 class Framing:
     """The part of a clip's pictures that is shown, and which way up."""
 
-    size: tuple[int, int]
+    shape: tuple[int, int, int]  # width, height, and the peak code
     crop: Crop
     matrix: tuple[int, ...]  # a, b, c, d of the display matrix
 
     def rgb(self, picture: av.VideoFrame) -> Image:
         """Cropped, but still as stored: only what gets written is worth turning."""
-        if (picture.width, picture.height) != self.size:
-            raise UnsupportedError("the picture size changes within the clip")
+        if (picture.width, picture.height, peak_of(picture)) != self.shape:
+            raise UnsupportedError("the pictures' size or bit depth changes within the clip")
         top, bottom, left, right = self.crop
         return to_rgb(picture)[top : picture.height - bottom, left : picture.width - right]
 
@@ -70,7 +70,8 @@ def framing_of(picture: av.VideoFrame, crop: Crop) -> Framing:
     if display := picture.side_data.get(Type.DISPLAYMATRIX):
         matrix = tuple(np.frombuffer(bytes(display), np.int32)[[0, 1, 3, 4]].tolist())
     is_sound = sum(crop[:2]) < picture.height and sum(crop[2:]) < picture.width
-    return Framing((picture.width, picture.height), crop if is_sound else (0, 0, 0, 0), matrix)
+    shape = picture.width, picture.height, peak_of(picture)
+    return Framing(shape, crop if is_sound else (0, 0, 0, 0), matrix)
 
 
 def peak_of(picture: av.VideoFrame) -> int:
