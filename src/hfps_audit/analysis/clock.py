@@ -17,6 +17,7 @@ _SENSOR_FPS = (15, 20, 24, 25, 30, 48, 50, 60, 90, 96, 100, 120, 200, 240, 300, 
 _NEAR_SENSOR_RATE = 0.01  # a clip restamped at its mean rate is off-standard, and far off
 _OFF_STANDARD = 1e-4
 _FINEST_CAMERA_CLOCK_HZ = 90_000
+_ROUNDED_TWICE_STEPS = 4
 _GRID_FRAMES = 4096
 
 
@@ -39,7 +40,7 @@ def sensor_mark(spacing: Spacing) -> Mark | None:
     if np.count_nonzero(np.abs(slots - np.rint(slots)) <= 0.1 + step / slot) > few:
         return "holds"
     singles = np.sort(intervals[is_single])
-    step = max(step, _earlier_step(singles))
+    step = max(step, _earlier_step(singles, spacing.step_ticks))
     is_steady = is_single & (np.abs(intervals - singles[len(singles) // 2]) <= step)
     if len(singles) - np.count_nonzero(is_steady) > few:
         return "jitter"
@@ -49,7 +50,7 @@ def sensor_mark(spacing: Spacing) -> Mark | None:
     run = intervals[starts[longest] : ends[longest]]
     is_camera_clock = not is_coarsened and spacing.timescale <= _FINEST_CAMERA_CLOCK_HZ * step
     if is_camera_clock and _is_off_standard(len(run), int(run.sum()), spacing.timescale, step):
-        return "dither" if run.min() < run.max() else "off-standard"
+        return "dither" if np.ptp(intervals[is_steady]) else "off-standard"
     return None
 
 
@@ -59,12 +60,18 @@ def has_squeezed_frames(spacing: Spacing) -> bool:
     return spacing.slot_ticks > 4 and bool((np.diff(spacing.short[is_tiny]) == 1).any())
 
 
-def _earlier_step(singles: Ints) -> int:
-    """A clock's two roundings of one rate, rounded again to a finer clock, are two tight groups."""
+def _earlier_step(singles: Ints, step: int) -> int:
+    """One rate that was rounded to two clocks in turn gives a few neighbouring lengths, or two
+    tight groups. This is the most that such rounding can have moved a frame."""
     values = singles[np.append(True, np.diff(singles) > 0)]
-    groups = np.split(values, [np.diff(values).argmax() + 1]) if len(values) > 1 else []
-    unit = int(np.gcd.reduce(values))
-    return int(np.ptp(values)) if groups and all(np.ptp(g) <= unit for g in groups) else 0
+    spread = int(np.ptp(values))
+    if spread <= step:
+        return step
+    groups = np.split(values, [np.diff(values).argmax() + 1])
+    is_rounding = spread <= _ROUNDED_TWICE_STEPS * step or all(
+        np.ptp(g) <= 2 * step for g in groups
+    )
+    return spread + step if is_rounding else step
 
 
 def _is_in_milliseconds(spacing: Spacing) -> bool:

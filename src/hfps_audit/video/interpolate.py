@@ -141,14 +141,24 @@ def _carrier(motion: Motion, area: Area, reach: int) -> Callable[[float], tuple[
     rows, columns = area
     source = _grown(area, reach, motion.nearness.shape)
     nearness = motion.nearness[source]
-    order = np.argsort(nearness, axis=None, kind="stable")
-    height, width = nearness.shape
-    starts = positions(height, width, source[0].start - rows.start, source[1].start - columns.start)
-    starts, steps = (f.reshape(-1, 2).take(order, axis=0) for f in (starts, motion.steps[source]))
     own = motion.steps[area]
+    height, width = nearness.shape
+    starts = positions(
+        height, width, source[0].start - rows.start, source[1].start - columns.start
+    ).reshape(-1, 2)
+    steps = motion.steps[source].reshape(-1, 2)
+    # One long step nearby widens the reach, and most of the cells in it never come this way.
+    ends, far_corner = starts + steps, np.array(own.shape[1::-1], np.float32)
+    passes = (np.maximum(starts, ends) > -1) & (np.minimum(starts, ends) < far_corner)
+    order = np.flatnonzero(passes[:, 0] & passes[:, 1])
+    if not len(order):
+        return lambda share: (own * -share, np.zeros(own.shape[:2], bool))
+    order = order[np.argsort(nearness.ravel()[order], kind="stable")]
+    steps = steps.take(order, axis=0)
+    start_rows, step_rows = (np.ascontiguousarray(f.T) for f in (starts.take(order, axis=0), steps))
 
     def carry(share: float) -> tuple[Image, Image]:
-        arrived = landing(starts + share * steps, *own.shape[:2])
+        arrived = landing(start_rows + share * step_rows, *own.shape[:2])
         offsets = steps.take(arrived, axis=0)
         cv2.copyTo(own, (arrived < 0).view(np.uint8), offsets)
         return offsets * -share, arrived >= 0

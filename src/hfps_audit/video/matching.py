@@ -76,12 +76,12 @@ def lengths(steps: Image) -> Image:
 
 
 def landing(places: Image, height: int, width: int) -> Image:
-    """For each cell, the index of the last of `places` that falls on it, or -1."""
-    x, y = np.rint(places).astype(np.int32).T
+    """For each cell, the index of the last of `places` (a row of x, a row of y) on it, or -1."""
+    x, y = np.rint(places, order="C").astype(np.int32)
     is_on = (x.view(np.uint32) < width) & (y.view(np.uint32) < height)  # negatives turn huge
     targets = (y * width + x + 1) * is_on
     last = np.full(1 + height * width, -1, np.float32)  # the first takes all that miss
-    np.maximum.at(last, targets, np.arange(len(targets), dtype=np.float32))
+    last[targets] = np.arange(len(targets), dtype=np.float32)
     # Rounding and stretching leave cracks, through which what lies behind must not show.
     closed = cv2.morphologyEx(
         last[1:].reshape(height, width), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)
@@ -120,7 +120,7 @@ class _Search:
         order = np.argsort(255 - cv2.convertScaleAbs(self.mismatch, alpha=4), None, "stable")
         steps = self.steps.reshape(-1, 2).take(order, axis=0)
         places = self.cells.reshape(-1, 2).take(order, axis=0) + steps
-        turned: Image = -steps.take(landing(places, *self.source.shape), axis=0)
+        turned: Image = -steps.take(landing(places.T, *self.source.shape), axis=0)
         return turned
 
     def motion(self, miss: Image, other_miss: Image) -> Motion:
