@@ -26,7 +26,9 @@ Exit codes:
 """
 
 
-@click.command("check", epilog=_EPILOG, **options.COMMAND)
+@click.command(
+    "check", short_help="The audit, under its explicit name.", epilog=_EPILOG, **options.COMMAND
+)
 @options.window
 @options.stride
 @click.option(

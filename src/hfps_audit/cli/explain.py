@@ -16,7 +16,12 @@ Examples:
 """
 
 
-@click.command("explain", epilog=_EPILOG, **options.COMMAND)
+@click.command(
+    "explain",
+    short_help="Show the pattern of lost frames, and weigh the evidence.",
+    epilog=_EPILOG,
+    **options.COMMAND,
+)
 @options.window
 @options.trust
 @options.paths

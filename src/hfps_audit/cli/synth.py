@@ -32,7 +32,12 @@ def _splits(
     return splits
 
 
-@click.command("synth", epilog=_EPILOG, **options.COMMAND)
+@click.command(
+    "synth",
+    short_help="Make blurred and sharp pairs, or triplets (video extra).",
+    epilog=_EPILOG,
+    **options.COMMAND,
+)
 @click.option("--out", required=True, metavar="DIR", help="A new folder, or one to resume.")
 @options.window
 @click.option(

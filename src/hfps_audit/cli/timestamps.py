@@ -16,7 +16,9 @@ Examples:
 """
 
 
-@click.command("timestamps", epilog=_EPILOG, **options.COMMAND)
+@click.command(
+    "timestamps", short_help="List every frame's time.", epilog=_EPILOG, **options.COMMAND
+)
 @click.argument("clip")
 @options.source
 @options.output_format("csv", "jsonl", "seconds", "mkv")

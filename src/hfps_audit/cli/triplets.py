@@ -16,7 +16,12 @@ Example:
 """
 
 
-@click.command("triplets", epilog=_EPILOG, **options.COMMAND)
+@click.command(
+    "triplets",
+    short_help="List interpolation triplets with their true t.",
+    epilog=_EPILOG,
+    **options.COMMAND,
+)
 @options.stride
 @click.option(
     "--step", type=click.IntRange(1), default=1, metavar="S", help="Start one every S frames (1)."
