@@ -182,10 +182,7 @@ def _render(
             if is_wanted[number]:
                 yield number, picture
 
-    # With two cores, the writers keep the other one busy.
-    images = map_in_order(
-        lambda each: (each[0], framing.rgb(each[1])), measured(), task.workers // 2
-    )
+    images = map_in_order(lambda each: (each[0], framing.rgb(each[1])), measured(), task.workers)
     checksums: dict[int, str] = {}
     try:
         with closing(images), closing(Shelf(os.path.join(task.out, WORK))) as shelf:

@@ -33,7 +33,7 @@ _LUMA_SHARES = {
 }
 _LIMITED, _FULL = 1, 2
 _CENTRED_ACROSS, _SITED_HIGH, _SITED_LOW = (2, 4, 6), (3, 4), (5, 6)  # FFmpeg's chroma locations
-_STRIP_VALUES = 1 << 18
+_STRIP_VALUES = 1 << 20
 _PLANAR = re.compile(r"(yuv[aj]?4\d\dp|gray)(\d+le)?")
 # Filters that, followed by a linear doubling, interpolate as a cubic does. OpenCV's own cubic
 # bends a straight ramp, which costs 5 dB.
