@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import av
 import cv2
@@ -34,7 +34,17 @@ class Transfer:
     code_of_light: Curve  # both 0 to 1; it may overwrite its input
 
     def light(self, image: Image) -> Image:
-        return cv2.LUT(image, self.light_of_code)
+        if self.peak > 255 or image.shape[1] % 2:
+            return cv2.LUT(image, self.light_of_code)
+        # Two codes a look-up take half the time.
+        pairs = image.reshape(len(image), -1).view(np.uint16)
+        return cv2.LUT(pairs, self._light_of_pair).view(np.float32).reshape(image.shape)
+
+    @cached_property
+    def _light_of_pair(self) -> Image:
+        codes = np.arange(1 << 16, dtype=np.uint16).view(np.uint8)
+        lights: Image = self.light_of_code[codes].view(np.float64)
+        return lights
 
     def mean_image(self, light_sum: Image, weight: float) -> Image:
         """The only rounding on the way from frames to blur."""
