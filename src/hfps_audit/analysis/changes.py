@@ -27,8 +27,9 @@ class Changes:
 
     # The rest compare the interval with the one before it, at the same points of the frame between.
     paired: Floats  # the share of the change that is followed through both
-    speedup_octaves: Floats  # this step over the last, at the median point
+    speedup_octaves: Floats  # this step over the last, at the middle points
     spread_octaves: Floats  # how far the median point is from that
+    unchanged: Floats  # the share of the points that move, and keep their speed
     straightness: Floats  # the cosine of the angle between the two steps
     bend: Floats  # 1 - the cosine between the two differences: 0 for a mix of the neighbours
     is_b_frame: Floats  # 1 if the encoder predicted the frame from both sides

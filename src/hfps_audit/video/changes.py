@@ -30,6 +30,7 @@ _UNEXPLAINED = 0.7  # of a point's change, which may be left once it is followed
 _MISMATCH = 0.6  # of its contrast, likewise
 _NOISE_LEVELS = 8
 _FEW = 0.1  # of the change; when less is followed, the points that are may be accidents
+_TRIMMED = 0.33
 
 
 class _Frame(NamedTuple):
@@ -135,10 +136,14 @@ def _compare_steps(steps: Floats, lengths: Floats, weights: Floats) -> dict[str,
         return {}
     octaves = np.log2((lengths[1] + 0.01) / (lengths[0] + 0.01)).clip(-4, 4)
     cosines = -(steps[0] * steps[1]).sum(axis=1) / (lengths[0] * lengths[1] + 1e-9)
-    typical = _median(octaves, weights)
+    unchanged = np.average((np.abs(octaves) < 0.3) & (lengths.min(axis=0) > 0.7), weights=weights)
+    # The ratio of two short steps is mostly noise, and a median leaps between groups of points.
+    weights = weights * np.sqrt(lengths.sum(axis=0) + 1e-3)
+    typical = _middle_mean(octaves, weights)
     return {
         "speedup_octaves": typical,
         "spread_octaves": _median(np.abs(octaves - typical), weights),
+        "unchanged": float(unchanged),
         "straightness": _median(cosines, weights),
     }
 
@@ -148,6 +153,13 @@ def _median(values: Floats, weights: Floats) -> float:
     order = values.argsort(kind="stable")
     reached = weights[order].cumsum()
     return float(values[order[reached.searchsorted(reached[-1] / 2)]]) if reached[-1] else 0.0
+
+
+def _middle_mean(values: Floats, weights: Floats) -> float:
+    """Weighted, without the `_TRIMMED` share of the weight at either end."""
+    order = values.argsort(kind="stable")
+    reached = (weights[order].cumsum() / weights.sum()).clip(_TRIMMED, 1 - _TRIMMED)
+    return float(np.diff(reached, prepend=_TRIMMED) @ values[order]) / (1 - 2 * _TRIMMED)
 
 
 def _bend(before: Image, now: Image, after: Image) -> float:
