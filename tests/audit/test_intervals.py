@@ -44,9 +44,9 @@ def noise(seed, sigma, shape=SCENE.shape):
     return np.random.default_rng(seed).normal(0, sigma, shape)
 
 
-def measure(images, crf=20):
+def measure(images, crf=20, **x264):
     images = [image.round().clip(0, 255).astype(np.uint8) for image in images]
-    file = encode(io.BytesIO(), images, range(len(images)), 240, crf=crf)
+    file = encode(io.BytesIO(), images, range(len(images)), 240, crf=crf, **x264)
     meter = ChangeMeter(len(images))
     with av.open(io.BytesIO(file.getvalue())) as container:
         for number, picture in enumerate(container.decode(video=0)):
@@ -54,9 +54,9 @@ def measure(images, crf=20):
     return meter.result()
 
 
-def judge(images, slots=None):
-    changes = measure(images)
-    kinds = judge_intervals(changes, np.ones(len(changes.step_px)) if slots is None else slots)
+def judge(images, **x264):
+    changes = measure(images, **x264)
+    kinds = judge_intervals(changes, np.ones(len(changes.step_px)))
     return kinds, is_cleared(kinds, changes)
 
 
@@ -101,10 +101,71 @@ def test_steady_motion_is_cleared_until_it_has_a_lone_copy_or_loss(scene):
 @pytest.mark.parametrize("extra", [-1, 1])
 def test_fault_in_the_first_or_last_interval_is_not_cleared(at, extra):
     kinds, cleared = judge(pan(2 * t) for t in TIMES + extra * (at < TIMES))
-    assert (kinds[at], cleared) == (Kind.COPY if extra < 0 else Kind.UNKNOWN, False)
+    assert (kinds[at], cleared) == (Kind.COPY if extra < 0 else Kind.LOSS, False)
 
 
-@pytest.mark.parametrize("times", [np.where(TIMES < 30, TIMES, 2 * TIMES - 30), TIMES * 11 // 5])
+def spot(x):
+    y_px, x_px = np.mgrid[:64, :192]
+    return 230 * np.exp(-((x_px - 20 - x) ** 2 + (y_px - 32) ** 2) / 32)
+
+
+CURVES = {
+    "noisy pan": lambda t: pan(1.5 * t) + noise(t, 1.5),
+    "turns": lambda t: pan(40 * np.sin(t / 9)),
+    "circle": lambda t: pan(25 * np.cos(t / 8), 25 * np.sin(t / 8)),
+    "spot": lambda t: spot(2.5 * t),
+    "whole pixels": lambda t: np.roll(SCENE[:64, :96], 2 * t, axis=1),
+}
+
+
+@pytest.mark.parametrize("x264", [{"crf": 18}, {"crf": 23, "bframes": 0, "keyint": 12}])
+@pytest.mark.parametrize("scene", CURVES.values(), ids=CURVES)
+def test_what_an_encoder_does_to_smooth_motion_is_no_doubt_and_hides_no_loss(scene, x264):
+    assert judge(map(scene, TIMES), **x264)[1]
+    assert where(judge(map(scene, TIMES + (TIMES > 24)), **x264)[0], *FAULTS) == [24]
+
+
+def test_frame_a_little_out_of_place_is_even():
+    assert judge((pan(t - 0.3 * (t == 30)) for t in TIMES), crf=12)[1]
+
+
+def test_loss_is_named_in_motion_that_speeds_up():
+    kinds, _ = judge(pan(30 * np.sin(t / 5)) for t in TIMES + (TIMES > 28))
+    assert where(kinds, *FAULTS) == [28]
+
+
+def test_limb_that_jerks_beside_a_steady_belt_is_no_loss():
+    bold = [np.where(cv2.GaussianBlur(im, (0, 0), 1) > 110, 235.0, 15) for im in (SCENE, ELSEWHERE)]
+
+    def scene(t):
+        thigh, paw = (pan(4 * t + jerk_px * (t > 30), image=bold[1]) for jerk_px in (3, 6))
+        return np.vstack([pan(3 * t, image=bold[0])[:36], thigh[36:66], paw[66:]])
+
+    assert judge(map(scene, TIMES))[1]
+    assert where(judge(map(scene, TIMES + (TIMES > 15)))[0], *FAULTS) == [15]
+
+
+def test_thing_that_leaves_and_comes_back_makes_no_copies():
+    def scene(t):
+        return (SCENE if 25 <= t < 31 else small_object(30 * t)) + noise(t, 4)
+
+    assert where(judge(map(scene, TIMES), crf=12)[0], *FAULTS) == []
+
+
+def test_mixes_from_an_earlier_encoding_are_no_fault():
+    with av.open(str(UNIFORM)) as container:
+        images = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+    assert where(judge(images[:FRAMES], crf=12, bframes=0)[0], *FAULTS) == []
+
+
+def test_slow_motion_cannot_hide_losses_that_would_be_its_only_evidence():
+    times = np.cumsum([0, *(1 + clustered_holds(FRAMES - 1, seed=1))])
+    assert not judge((pan(0.5 * t) for t in times), crf=12)[1]
+
+
+@pytest.mark.parametrize(
+    "times", [np.where(TIMES < 30, TIMES, 2 * TIMES - 30), TIMES * 11 // 5, TIMES * 5 // 2]
+)
 def test_change_of_rate_and_resampling_are_not_cleared(times):
     assert not judge(pan(2 * t) for t in times)[1]
 
@@ -172,6 +233,9 @@ AWKWARD = {
     "whole-pixel steps": lambda t: pan(int(2.5 * t)),
     "flat colours": lambda t: np.full((16, 16), t * 37.0 % 256),
     "noise": lambda t: 128 + noise(t, 40),
+    "bar that wraps round": lambda t: np.tile(
+        30 + 200.0 * (abs(np.arange(160) - 7 * t % 160) < 4), (96, 1)
+    ),
     "numbered": lambda t: numbered_picture(t, t).astype(float),
 }
 
@@ -219,8 +283,8 @@ def test_padded_fixture_gives_its_copies_and_its_clean_start():
     copies = set(np.flatnonzero(np.diff(shown) == 0))
     kinds, _ = judge_file(PADDED)
     found = set(where(kinds, Kind.COPY))
-    assert len(found & copies) > 0.8 * len(copies)
-    assert len(found - copies) < 0.05 * len(found)  # the encoder smears single-pixel steps
+    assert found <= copies
+    assert len(found) > 0.9 * len(copies)  # the encoder smears single-pixel steps
     assert (kinds[:110] == Kind.EVEN).mean() > 0.9
 
 

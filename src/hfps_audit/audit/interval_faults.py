@@ -6,16 +6,19 @@ import numpy as np
 
 from ..analysis.changes import Changes
 from ..analysis.pace import (
+    bridging_px,
     heading_agreement,
     mean_of_ends,
+    nearby_rms,
+    neighbour_steps,
     per_slot,
     prominence_octaves,
-    roughness_octaves,
 )
 from ..analysis.sliding import covered, moved, near, run_maxima, shifted
 from ..model.arrays import Bools, Floats, true_runs
 
 FAINT_LEVELS = 8  # a keyframe can change a still picture this much
+BOLD_LEVELS = 100  # an encoder keeps the true motion of what changes this much
 FOLLOWED, WELL_FOLLOWED, PAIRED = 0.2, 0.7, 0.15
 CUT_NOVELTY = 0.35  # a running mouse reaches 0.31, and unrelated pictures start at 0.59
 
@@ -24,10 +27,16 @@ _LONGEST_CUT = 3  # intervals, around two stray frames
 _LONGEST_PAUSE = 8  # 30 fps padded to 240 has seven copies in a row; more may be a real rest
 _LONGEST_LOSS = 5
 _LONGEST_BLEND = 7
+_LONE_WOBBLES = 4.5  # how far a lost frame must stand out, in RMS errors of the steps around it
 _KIN_INTERVALS, _KIN_FAULTS = 16, 3
 
 # How much the speed may vary, as an RMS over the frames around a fault.
 _METRONOME_OCTAVES, _CALM_OCTAVES, _STEADY_OCTAVES, _SHAKY_OCTAVES = 0.1, 0.2, 0.3, 0.55
+
+
+def still_px(changes: Changes) -> Floats:
+    """A quarter of a pixel, or in a picture larger than 1080p the least that can be measured."""
+    return np.maximum(0.25, 0.06 * changes.pixel_px)
 
 
 def clear_step_px(changes: Changes) -> Floats:
@@ -42,8 +51,12 @@ def find_scene_cuts(changes: Changes, is_seen: Bools) -> Bools:
     for length, negated in run_maxima(-novelty, _LONGEST_CUT):
         around = np.fmax(shifted(novelty, -1), shifted(novelty, length))
         is_cut |= covered(-negated > np.maximum(CUT_NOVELTY, 2 * around), length)
+    # Some points match by chance, but the more do, the likelier is fast motion over a lost frame.
+    is_cut &= (novelty > CUT_NOVELTY + 0.25 * changes.followed) & (changes.followed < 0.8)
+    # A thing that leaves at one edge and enters at the other leaves most of the picture as it was.
+    is_cut &= (changes.noise_levels > 0.5) | (novelty > 0.5)
     is_mix = np.fmin(changes.bend, shifted(changes.bend, 1)) < 0.25
-    return is_cut & (changes.followed < WELL_FOLLOWED) & ~is_mix
+    return is_cut & ~is_mix
 
 
 def find_copies(changes: Changes, is_open: Bools, is_still: Bools) -> Bools:
@@ -64,25 +77,37 @@ def find_copies(changes: Changes, is_open: Bools, is_still: Bools) -> Bools:
         goes_on = moves & (heading_agreement(changes, length) > -0.15)
         share = np.where(goes_on, most_change / (around + 1e-6), np.nan)
         # Compression can make a copy look changed, at a keyframe above all, but not make it move.
-        is_abrupt = np.minimum(-speedup, shifted(speedup, length)) > 1.5
+        is_abrupt = np.minimum(-speedup, shifted(speedup, length)) > 1.4
         stalls = (most_step < 0.3 * step_around) & (share < np.where(is_abrupt, 0.8, 0.35))
+        stalls |= is_abrupt & (most_step < 0.6 * step_around) & (share < 0.5)
         is_stall |= covered(stalls, length)
-        is_frozen |= covered((share < 0.12) & (around > FAINT_LEVELS), length)
+        # A hand that leaves the picture and comes back also makes a pause, but not an exact one.
+        may_freeze = (step_around > 0) | (length == 1)
+        is_frozen |= covered(may_freeze & (share < 0.12) & (around > FAINT_LEVELS), length)
         is_exact |= covered((share < 0.02) & (around > FAINT_LEVELS), length)
 
     # Jitter also stalls now and then, so the rougher the rest, the more alike the frames must be.
     is_pause = is_stall | is_frozen
     is_apart = ~(is_pause | moved(is_pause, -1) | moved(is_pause, -2))
-    roughness = roughness_octaves(np.where(is_apart, speedup, np.nan))
+    roughness = nearby_rms(np.where(is_apart, speedup, np.nan))
     is_sure = is_exact | (is_frozen & ~(roughness > _SHAKY_OCTAVES))
     is_sure |= is_stall & (roughness < _STEADY_OCTAVES)
 
-    is_smeared = moved(is_clear, 1) & (shifted(speedup, 1) > 1.5)
-    is_smeared &= (change < 0.55 * shifted(change, 1)) & (change < shifted(change, -1))
+    # An encoder can hide much of a copy, but not the double step that makes up for it.
+    is_smeared = moved(is_clear, 1) & (shifted(speedup, 1) > 1.5) & (shifted(speedup, 2) < -0.6)
+    is_smeared &= change < 0.55 * shifted(change, 1)
+    is_smeared &= (heading_agreement(changes, 1) > -0.15) & (change < shifted(change, -1))
+    is_apart &= ~near(is_smeared, 2)
+    is_calm = nearby_rms(np.where(is_apart, speedup, np.nan)) < _CALM_OCTAVES
+    is_dip = (change < 0.7 * shifted(change, -1)) & (changes.step_px < 0.75 * shifted(step, -1))
+    is_sure |= is_smeared & is_calm & is_dip & (shifted(step, 2) > 1.3 * clear_step_px(changes))
     is_copy: Bools = (is_pause | is_smeared) & _is_among(is_sure)
     # The first and the last interval have one side to go by.
     for at, beside, frame in ((0, 1, 2), (-1, -2, -2)) if len(step) > 2 else ():
-        is_steady = step[beside] > 0 and abs(speedup[frame]) < _STEADY_OCTAVES
+        is_steady = (
+            step[beside] > 1.3 * clear_step_px(changes)[beside]
+            and abs(speedup[frame]) < _STEADY_OCTAVES
+        )
         is_copy[at] |= is_steady and change[at] < 0.12 * change[beside]
     return is_copy | _long_freezes(changes, is_open, step, is_still)
 
@@ -109,6 +134,16 @@ def _long_freezes(changes: Changes, is_open: Bools, step: Floats, is_still: Bool
             # A still take and a cut look the same as a leap too long to follow.
             is_frozen[first:end] = is_leap[end] or is_staircase or (was_moving and may_be_leap[end])
     return is_frozen
+
+
+def find_unsure_copies(changes: Changes, is_copy: Bools, is_loss: Bools) -> Bools:
+    """An encoder can spread one step over a copy and its neighbour, so that both look like copies.
+
+    The last before a jump is one in either case.
+    """
+    creeps = (changes.step_px > still_px(changes)) & (changes.followed >= WELL_FOLLOWED)
+    creeps = is_copy & (creeps | (changes.change_levels > 3 * FAINT_LEVELS))
+    return creeps & (moved(is_copy, 1) | (moved(creeps, -1) & ~moved(is_loss, 1)))
 
 
 def find_catch_ups(is_copy: Bools, is_open: Bools, speedup_octaves: Floats) -> Bools:
@@ -140,18 +175,60 @@ def find_losses(
     is_likely &= jump_spans(per_slot(speedup_octaves, 1 / slots)) > 1
 
     rest = per_slot(speedup_octaves, spans)
-    overall = roughness_octaves(rest)
-    between = roughness_octaves(np.where((spans == 1) & (shifted(spans, -1) == 1), rest, np.nan))
+    overall = nearby_rms(rest)
+    between = nearby_rms(np.where((spans == 1) & (shifted(spans, -1) == 1), rest, np.nan))
     is_calm = (between < _CALM_OCTAVES) & (overall < _STEADY_OCTAVES)
     # Steps of one and two pixels in turn may be a drawing rounded to whole pixels.
     is_calm |= (overall < _METRONOME_OCTAVES) & (one_step_px > 1.3)
-    is_straight = np.minimum(changes.straightness, shifted(changes.straightness, 1)) > 0.85
-    is_sure = is_likely & is_calm & is_straight & ~near(slots > 1, 1)
+    is_sure = is_likely & is_calm & ~near(slots > 1, 1)
     is_sure &= ~(prominence_octaves(rest, 2) < -0.28)  # a step that borrows from its neighbours
     # The less the points agree, the more a jump that falls short may be one body's twitch.
-    is_sure &= ~(prominence_octaves(rest, 1) < 0.25 * mean_of_ends(changes.spread_octaves) - 0.35)
+    is_sure &= ~(prominence_octaves(rest, 1) < 0.25 * _discord(changes) - 0.39)
     is_sure &= changes.change_levels > 1.25 * FAINT_LEVELS
-    return is_likely & _is_among(is_sure | is_copy)
+    is_sure |= _stands_alone(changes, speedup_octaves) & ~near(slots > 1, 2)
+
+    is_sure &= np.fmin(changes.straightness, shifted(changes.straightness, 1)) > 0.85
+    # An encoder that has fallen a pixel behind catches up with a step that is not quite double.
+    is_partial = changes.step_px < 1.8 * bridging_px(changes.step_px, changes, 2)
+    is_sure &= ~(is_partial & (changes.step_px < 4 * clear_step_px(changes)))
+    is_possible = ~has_steady_part(changes)
+    is_sure &= is_possible
+    is_loss: Bools = is_sure | (is_likely & is_possible & _is_among(is_sure | is_copy))
+    return is_loss
+
+
+def _discord(changes: Changes) -> Floats:
+    """How far the points are from jumping as one, at the worse of each interval's frames."""
+    discord = changes.spread_octaves + changes.unchanged
+    return np.fmax(discord, shifted(discord, 1))
+
+
+def has_steady_part(changes: Changes) -> Bools:
+    """A lost frame speeds everything up, where a limb that swings leaves the rest as it was.
+
+    In a faint picture, an encoder may also carry some parts on at their old speed.
+    """
+    keeps_speed = np.minimum(changes.unchanged, shifted(changes.unchanged, 1)) > 0.2
+    has_parts = mean_of_ends(changes.spread_octaves) > 0.2
+    return keeps_speed & has_parts & (changes.change_levels > BOLD_LEVELS)
+
+
+def _stands_alone(changes: Changes, speedup_octaves: Floats) -> Bools:
+    """A step far above a smooth curve through the others, however that curve rises or falls."""
+    sides = neighbour_steps(speedup_octaves, changes.straightness, 2)
+    means = sides.mean(axis=0)
+    is_peak = (means.max(axis=0) < 0.645) & (sides[:, 0].max(axis=0) < 0.85)
+    # At the ends of the clip, the one side must be level and the step double.
+    for at, side in ((0, 1), (-1, 0)) if len(is_peak) else ():
+        means[:, at] = sides[side, :, at]
+        is_peak[at] = (np.abs(means[:, at] - 0.5) < 0.08).all()
+    excess_px = (1 - means) * changes.step_px
+    wobble_px = nearby_rms(np.where(near(is_peak, 1), np.nan, excess_px[0]))
+    wobbles = _LONE_WOBBLES * (1 + 1.5 * _discord(changes) ** 2)
+    least_px = np.maximum(wobbles * wobble_px, 1.4 * clear_step_px(changes))
+    is_bold = changes.change_levels > 2 * FAINT_LEVELS
+    is_alone: Bools = is_peak & is_bold & (excess_px.min(axis=0) > least_px)
+    return is_alone
 
 
 def _is_among(is_sure: Bools) -> Bools:
@@ -178,14 +255,20 @@ def find_blends(changes: Changes, is_plain: Bools) -> tuple[Bools, Bools]:
         goes_on = np.minimum(shifted(change, -2), shifted(change, length)) > 0.4 * change
         is_dip = goes_on & (span > 1.3) & (most < 0.25 * around)
         is_mix = is_dip & (most < 0.1) & (most < 0.15 * around)
-        is_exact = is_mix & (span > 1.8) & (most < 0.07) & (most < 0.1 * around)
+        # A second encoding keeps the first one's mixes, in frames of any type.
+        is_wide = span > (3 if length == 1 else 1.8)
+        is_exact = is_mix & is_wide & (most < 0.07) & (most < 0.1 * around)
         repeats = moved(is_mix, -length - 1) | moved(is_mix, length + 1)
         # Where the change is faint, an encoder makes a B-frame out of a mix by itself.
         is_strong = (not_all_b == 1) | (change * (length + 1) > 50)
         is_not_encoder = is_strong & ((length > 1) | (not_all_b == 1) | (change > 45))
         sure = is_exact & is_not_encoder & (repeats | (span > 4))
         is_bold = (length > 1) | ((change > 12) & (span > 2.2) & (most < 0.02))
-        likely = (is_mix & repeats & is_bold) | (is_dip & is_strong & (span > 3))
+        # An encoder's own mixes come and go, where a converter's keep time.
+        is_bold &= is_mix
+        keeps_time = is_bold & moved(is_bold, -length - 1) & moved(is_bold, length + 1)
+        likely = (is_dip & near(keeps_time, _KIN_INTERVALS)) | (is_dip & is_strong & (span > 3))
+        likely |= is_mix & repeats & (length > 1)
         is_sure |= covered(moved(sure, 1), length + 1)
         is_likely |= covered(moved(likely, 1), length + 1)
     return is_sure, is_likely
