@@ -98,8 +98,8 @@ def tally(fault, path, is_bad, is_visible):
             meter.add(number, picture)
     kinds = judge_intervals(meter.result(), np.ones(len(is_bad)))
     cleared = is_cleared(kinds, meter.result())
-    is_usable = np.isin(kinds, (Kind.EVEN, Kind.STILL))
-    is_named = ~is_usable & (kinds != Kind.UNKNOWN)
+    is_named = ~np.isin(kinds, (Kind.EVEN, Kind.STILL, Kind.UNKNOWN))
+    is_usable = ~is_named & (cleared | (kinds != Kind.UNKNOWN))  # as `spoiled_intervals` has it
     is_shown = is_bad & is_visible
     listed, clean, bad = ~in_window(~is_usable), ~in_window(is_bad), in_window(is_shown)
     # Each entry is a count and what it is out of.
