@@ -129,6 +129,12 @@ def test_frame_a_little_out_of_place_is_even():
     assert judge((pan(t - 0.3 * (t == 30)) for t in TIMES), crf=12)[1]
 
 
+def test_copy_that_is_spread_over_two_intervals_is_not_cleared():
+    images = [pan(t - (t > 30)) for t in TIMES]
+    images[30] = (images[29] + images[31]) / 2
+    assert not judge(images, crf=12)[1]
+
+
 def test_loss_is_named_in_motion_that_speeds_up():
     kinds, _ = judge(pan(30 * np.sin(t / 5)) for t in TIMES + (TIMES > 28))
     assert where(kinds, *FAULTS) == [28]

@@ -135,7 +135,11 @@ def _is_short(pace: _Pace, changes: Changes, slots: Floats) -> Bools:
     step = pace.step_px
     nearest, next_nearest = (bridging_px(step, changes, reach) for reach in (1, 2))
     nearest = np.where(np.isnan(nearest), np.fmax(shifted(step, -1), shifted(step, 1)), nearest)
-    due_px = np.where(np.isnan(next_nearest), nearest, (nearest + next_nearest) / 2)
+    # Beside a mix, the nearest step may hold the other half of the copy. The next says more, if
+    # the speed is level.
+    is_level = np.abs(shifted(step, -2) - shifted(step, 2)) < 0.2 * next_nearest
+    far_share = np.where(pace.is_shared & is_level & (pace.turn_slack_px < 0.05), 0.8, 0.5)
+    due_px = nearest + far_share * np.nan_to_num(next_nearest - nearest)
     slack_px = _SHORT_SLACK_PX + pace.turn_slack_px
 
     before, after = np.abs(pace.sides[:, :2])

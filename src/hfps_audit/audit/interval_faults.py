@@ -190,7 +190,7 @@ def find_losses(
     is_sure &= np.fmin(changes.straightness, shifted(changes.straightness, 1)) > 0.85
     # An encoder that has fallen a pixel behind catches up with a step that is not quite double.
     is_partial = changes.step_px < 1.8 * bridging_px(changes.step_px, changes, 2)
-    is_sure &= ~(is_partial & (changes.step_px < 4 * clear_step_px(changes)))
+    is_sure &= ~(is_partial & (changes.step_px < 5 * clear_step_px(changes)))
     is_possible = ~has_steady_part(changes)
     is_sure &= is_possible
     is_loss: Bools = is_sure | (is_likely & is_possible & _is_among(is_sure | is_copy))
