@@ -40,7 +40,7 @@ def map_in_order(
 
     workers, abandoned = min(workers, _MOST_WORKERS), threading.Event()
     executor = (
-        futures.ProcessPoolExecutor(workers, initializer=_die_quietly_on_signals)
+        futures.ProcessPoolExecutor(workers, initializer=_die_with_parent)
         if in_processes
         else futures.ThreadPoolExecutor(workers, initializer=_watch, initargs=(abandoned,))
     )
@@ -69,6 +69,15 @@ def _watch(abandoned: threading.Event) -> None:
     _thread.abandoned = abandoned
 
 
-def _die_quietly_on_signals() -> None:
+def _die_with_parent() -> None:
+    """Quietly on Ctrl-C, and also if the parent is killed and can tell no one."""
+    from multiprocessing import parent_process
+
+    def wait() -> None:
+        if parent := parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=wait, daemon=True).start()

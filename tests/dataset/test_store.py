@@ -217,3 +217,17 @@ def test_images_of_two_depths_are_refused(cli):
         Path(f"cam/{number}.bmp").unlink()
         cv2.imwrite(f"cam/{number}.png", pan(0)[number].astype("u2" if number > 9 else "u1"))
     assert "bit depth changes" in cli("synth", *words).err
+
+
+def test_killed_run_leaves_no_worker_behind(cli):
+    for seed in range(20):
+        write(f"shoot/{seed}.mov", pan(seed))
+    cli(*SYNTH, "whole", "--jobs", 1)
+    command = [*COMMAND, *map(str, SYNTH), "out", "--jobs", "2"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
+        while run.poll() is None and not list(Path("out").glob(".work/*.jsonl")):
+            time.sleep(0.002)
+        run.kill()
+        run.communicate(timeout=60)  # the pipe closes only when every worker has gone
+    assert subprocess.run(command, capture_output=True).returncode == 0
+    assert snapshot("out") == snapshot("whole")

@@ -129,7 +129,7 @@ report = _combined(
     ),
 )
 threads = _combined(
-    click.option("--jobs", type=click.IntRange(1), metavar="N", help="Use N threads (all cores).")
+    click.option("--jobs", type=click.IntRange(1), metavar="N", help="Use N cores (all).")
 )
 reports = _combined(
     report,

@@ -110,7 +110,7 @@ def command(
         tell(NO_CLIPS)
         return EXIT_CODES["error"]
     with progress_bar("frames") as progress:
-        running = Running(jobs, None, prune, progress)
+        running = Running(jobs, None, prune, progress, may_start_processes=True)
         summary = build_dataset(job.inputs, settings["paths"], out, recipe, running)
 
     for result in summary.left_out:

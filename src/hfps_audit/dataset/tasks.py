@@ -1,4 +1,4 @@
-"""Shares the clips that still need rendering among threads, or among a cluster's workers."""
+"""Shares the clips that still need rendering among threads, processes or a cluster's workers."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
+from itertools import accumulate, count
 from statistics import median
 from typing import TYPE_CHECKING, TypeVar
 
 from ..model.errors import ClipError
+from ..model.urls import is_url
 from ..parallel import cores, map_in_order
 from .recipe import Recipe
 from .records import FORMAT, Pair
@@ -28,6 +29,7 @@ R = TypeVar("R")
 Progress = Callable[[int, int], object]  # frames done, and their total
 
 _CORES_A_CLIP = 4  # more would wait for the one thread that sums it
+_CLIPS_FOR_PROCESSES = 16
 _SMALL_CLIP_PIXELS = 100_000_000  # in all its frames; such a clip ends before its threads fill
 
 
@@ -39,22 +41,24 @@ class Running:
     executor: Executor | None = None
     prune: bool = False
     progress: Progress = lambda done, total: None
+    may_start_processes: bool = False  # a new one may import the caller's script again
 
     @property
     def threads(self) -> int:
         return self.jobs or cores()
 
-    def map(self, work: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[R]:
+    def map(
+        self, work: Callable[[T], R], items: Sequence[T], workers: int, in_processes: bool = False
+    ) -> Iterator[R]:
         if self.executor:
             return self.executor.map(work, items)
-        return map_in_order(work, items, min(workers, len(items)))
+        return map_in_order(work, items, min(workers, len(items)), in_processes)
 
 
 def render_all(
     supplies: list[Supply], contents: Contents, out: str, recipe: Recipe, running: Running
 ) -> tuple[dict[str, Made], dict[str, ClipError]]:
     """Both by the clip's name. Copies of one file under one name are rendered once."""
-    from ..video.threads import opencv_in_one_thread
     from .render import Task
 
     made: dict[str, Made] = {}
@@ -70,24 +74,41 @@ def render_all(
                 place, folder = supply.item.location, os.path.abspath(out)
                 tasks[name] = Task(place, supply.examined, recipe, folder, supply.entry, finished)
 
-    clips, threads = [task.examined.clip for task in tasks.values()], running.threads
-    pixels = [c.frames * (c.source.width or 1920) * (c.source.height or 1080) for c in clips]
-    at_once = (
-        threads if median(pixels or [0]) < _SMALL_CLIP_PIXELS else -(-threads // _CORES_A_CLIP)
-    )
-    workers = 1 if running.executor else -(-threads // max(1, min(at_once, len(tasks))))
-    done, total = count(1), sum(clip.frames for clip in clips)
-    work = partial(_attempt, on_frame=lambda: running.progress(next(done), total))
-    shared = [replace(task, workers=workers) for task in tasks.values()]
-    errors = {}
-    with opencv_in_one_thread():
-        outcomes = list(running.map(_attempt if running.executor else work, shared, at_once))
+    outcomes, errors = _run(list(tasks.values()), running), {}
     for name, outcome in zip(tasks, outcomes, strict=True):
         if isinstance(outcome, ClipError):
             errors[name] = outcome
         else:
             made[name] = outcome
     return made, errors
+
+
+def _run(tasks: list[Task], running: Running) -> list[Made | ClipError]:
+    from ..video.threads import opencv_in_one_thread
+
+    clips, threads = [task.examined.clip for task in tasks], running.threads
+    pixels = [c.frames * (c.source.width or 1920) * (c.source.height or 1080) for c in clips]
+    are_small = median(pixels or [0]) < _SMALL_CLIP_PIXELS
+    at_once = max(1, min(threads if are_small else -(-threads // _CORES_A_CLIP), len(tasks)))
+    # Small pictures are mostly Python's own work, which threads cannot share.
+    in_processes = running.may_start_processes and are_small and len(tasks) >= _CLIPS_FOR_PROCESSES
+    in_processes &= not any(is_url(task.location) for task in tasks)
+    total = sum(clip.frames for clip in clips)
+    with opencv_in_one_thread():
+        if running.executor or in_processes:
+            outcomes = []
+            for outcome, done in zip(
+                running.map(_attempt, tasks, at_once, in_processes),
+                accumulate(clip.frames for clip in clips),
+                strict=True,
+            ):
+                outcomes.append(outcome)
+                running.progress(done, total)
+            return outcomes
+        frames = count(1)
+        work = partial(_attempt, on_frame=lambda: running.progress(next(frames), total))
+        shared = [replace(task, workers=-(-threads // at_once)) for task in tasks]
+        return list(running.map(work, shared, at_once))
 
 
 def _intact_pairs(
