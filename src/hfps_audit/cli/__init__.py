@@ -24,8 +24,10 @@ def main() -> NoReturn:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    # Without these two, a long audit takes over 2.2 times as long as importing numpy.
+    bytes(30 << 20)  # once glibc has freed such a block, it reuses memory and stops faulting it in
     code = run()
-    gc.freeze()  # or Python walks every object again on its way out, a tenth of a short run
+    gc.freeze()  # or Python walks every object again on its way out
     sys.exit(code)
 
 
