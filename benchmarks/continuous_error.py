@@ -21,20 +21,24 @@ from fixtures.timing import clustered_holds
 
 from .stopwatch import print_row
 
-_INTERVALS = 320
+_INTERVALS, _FRAMES = 320, 250
+_SIZES = (7, 13, 31)
 
 
-def continuous_blurs(folder, pictures, slots, size, step=None):
-    """By the label's slot. The pictures go in as a folder of images, so no codec adds its error."""
+def continuous_blurs(folder, pictures, slots, sizes, step=None):
+    """By size, then the label's slot. The pictures go in as images, so no codec adds its error."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         stills, times, out = (Path(scratch, name) for name in ("stills", "times.csv", "out"))
         stills.mkdir()
         for number, slot in enumerate(slots):
             cv2.imwrite(str(stills / f"{number}.png"), pictures[slot][..., ::-1])
         times.write_text("time_us\n" + "".join(f"{4000 * slot}\n" for slot in slots))
-        hfps_audit.synth(stills, out, times=times, window=size, step=step, continuous=True)
+        hfps_audit.synth(stills, out, times=times, window=sizes, step=step, continuous=True)
         dataset = hfps_audit.open_dataset(out)
-        return {slots[p.label]: s["blur"] for p, s in zip(dataset.records, dataset, strict=True)}
+        blurs = {size: {} for size in sizes}
+        for pair, sample in zip(dataset.records, dataset, strict=True):
+            blurs[pair.window][slots[pair.label]] = sample["blur"]
+        return blurs
 
 
 def mean_of(pictures, slots):
@@ -46,10 +50,10 @@ def rendered(folder, held_slots):
     for speed, slots in ((2.3, held_slots[:60]), (12.4, np.arange(40)), (12.4, held_slots[:30])):
         scene = Scene(texture((480, 270)), (480, 270), (speed, 0.4))
         pictures = {slot: to_codes(instant(scene, slot)) for slot in slots}
-        for size in (7, 8):
+        for size, blurs in continuous_blurs(folder, pictures, slots, (7, 8)).items():
             decibels = [
                 psnr(blur, to_codes(exposure(scene, slot - size / 2, slot + size / 2)), 32)
-                for slot, blur in continuous_blurs(folder, pictures, slots, size).items()
+                for slot, blur in blurs.items()
             ]
             holds = "yes" if slots[-1] >= len(slots) else "no"
             print_row(
@@ -66,12 +70,14 @@ def real(folder, path, patterns):
     with av.open(str(path)) as container:
         pictures = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
     print_row(path.name, "Used", "To the mean: ours, plain", "To the exposure: ours, plain")
-    for size in (7, 13, 31):
-        whole = continuous_blurs(folder, pictures, np.arange(min(len(pictures), 440)), size, 1)
+    pictures = pictures[:_FRAMES]
+    wholes = continuous_blurs(folder, pictures, np.arange(len(pictures)), _SIZES, 1)
+    patterns = [slots[slots < len(pictures)] for slots in patterns]
+    made = [continuous_blurs(folder, pictures, slots, _SIZES) for slots in patterns]
+    for size, whole in wholes.items():
         rows, used = [], []
-        for slots in patterns:
-            slots = slots[slots < min(len(pictures), 440)]
-            blurs = continuous_blurs(folder, pictures, slots, size)
+        for slots, by_size in zip(patterns, made, strict=True):
+            blurs = by_size[size]
             used.append(len(blurs) * size / slots[-1])
             for slot in blurs.keys() & whole.keys():
                 first = max(slots.searchsorted(slot) - size // 2, 0)

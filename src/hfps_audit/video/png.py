@@ -1,4 +1,4 @@
-"""PNG with the Up filter and ISA-L's deflate: several times as fast as libpng, and no larger."""
+"""PNG with one filter an image and ISA-L's deflate: several times as fast as libpng."""
 
 import struct
 
@@ -7,15 +7,14 @@ from isal import isal_zlib
 
 from .colour import Image
 
-_UP, _TRUE_COLOUR = 2, 2
+_SUB, _UP, _TRUE_COLOUR = 1, 2, 2
+_SAMPLED_ROWS = 16
 
 
 def encode_png(rgb: Image) -> bytes:
     height, width, _ = rgb.shape
     rows = np.ascontiguousarray(rgb, rgb.dtype.newbyteorder(">")).view(np.uint8).reshape(height, -1)
-    filtered = np.empty((height, 1 + rows.shape[1]), np.uint8)
-    filtered[:, 0], filtered[0, 1:] = _UP, rows[0]
-    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+    filtered = _filtered(rows, _best_filter(rows, 3 * rgb.itemsize), 3 * rgb.itemsize)
     header = struct.pack(">IIBB3x", width, height, 8 * rgb.itemsize, _TRUE_COLOUR)
     parts = [b"\x89PNG\r\n\x1a\n"]
     chunks = (b"IHDR", header), (b"IDAT", isal_zlib.compress(filtered.data, 1)), (b"IEND", b"")
@@ -23,3 +22,27 @@ def encode_png(rgb: Image) -> bytes:
         checksum = isal_zlib.crc32(body, isal_zlib.crc32(kind))
         parts += [len(body).to_bytes(4), kind, body, checksum.to_bytes(4)]
     return b"".join(parts)
+
+
+def _filtered(rows: Image, kind: int, pixel_bytes: int) -> Image:
+    """Each byte less the one above it, or to its left, behind the filter's number."""
+    down, across = (1, 0) if kind == _UP else (0, pixel_bytes)
+    height, width = rows.shape
+    filtered = np.empty((height, 1 + width), np.uint8)
+    filtered[:, 0], body = kind, filtered[:, 1:]
+    body[:down], body[:, :across] = rows[:down], rows[:, :across]
+    np.subtract(
+        rows[down:, across:], rows[: height - down, : width - across], out=body[down:, across:]
+    )
+    return filtered
+
+
+def _best_filter(rows: Image, pixel_bytes: int) -> int:
+    """Whichever leaves less in a few rows of the picture."""
+    step = max(1, len(rows) // _SAMPLED_ROWS)
+    sample = rows[1::step]
+    left_over = {
+        _UP: sample - rows[:-1:step],
+        _SUB: sample[:, pixel_bytes:] - sample[:, :-pixel_bytes],
+    }
+    return min(left_over, key=lambda kind: len(isal_zlib.compress(left_over[kind].tobytes(), 1)))
