@@ -16,3 +16,10 @@ def test_round_trip(dtype, shape, stripes):
     rgb = (edge.take([0], stripes) + steps.cumsum(stripes)).astype(dtype)
     decoded = cv2.imdecode(np.frombuffer(encode_png(rgb), np.uint8), cv2.IMREAD_UNCHANGED)
     assert np.array_equal(decoded[..., ::-1], rgb)
+
+
+def test_noise_makes_no_larger_a_file_than_with_opencv():
+    rng = np.random.default_rng(0)
+    rows = rng.integers(60, 190, (270, 1, 3))  # nothing like the row above
+    rgb = (rows + rng.normal(0, 1, (270, 480, 3))).astype(np.uint8)
+    assert len(encode_png(rgb)) <= 1.01 * len(cv2.imencode(".png", rgb[..., ::-1])[1])

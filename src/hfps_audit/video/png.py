@@ -3,25 +3,31 @@
 import struct
 
 import numpy as np
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from .colour import Image
 
 _SUB, _UP, _TRUE_COLOUR = 1, 2, 2
 _SAMPLED_ROWS = 16
+# How far back deflate looks. Sub wins on noise, where only runs pay: other matches are chance.
+_HISTORY_BITS = {_UP: 15, _SUB: 1}
 
 
 def encode_png(rgb: Image) -> bytes:
     height, width, _ = rgb.shape
     rows = np.ascontiguousarray(rgb, rgb.dtype.newbyteorder(">")).view(np.uint8).reshape(height, -1)
-    filtered = _filtered(rows, _best_filter(rows, 3 * rgb.itemsize), 3 * rgb.itemsize)
+    kind = _best_filter(rows, 3 * rgb.itemsize)
+    pixels = _deflated(_filtered(rows, kind, 3 * rgb.itemsize), kind)
     header = struct.pack(">IIBB3x", width, height, 8 * rgb.itemsize, _TRUE_COLOUR)
     parts = [b"\x89PNG\r\n\x1a\n"]
-    chunks = (b"IHDR", header), (b"IDAT", isal_zlib.compress(filtered.data, 1)), (b"IEND", b"")
-    for kind, body in chunks:
-        checksum = isal_zlib.crc32(body, isal_zlib.crc32(kind))
-        parts += [len(body).to_bytes(4), kind, body, checksum.to_bytes(4)]
+    for name, body in (b"IHDR", header), (b"IDAT", pixels), (b"IEND", b""):
+        checksum = isal_zlib.crc32(body, isal_zlib.crc32(name))
+        parts += [len(body).to_bytes(4), name, body, checksum.to_bytes(4)]
     return b"".join(parts)
+
+
+def _deflated(filtered: Image, kind: int) -> bytes:
+    return igzip_lib.compress(filtered.data, 1, igzip_lib.COMP_ZLIB, hist_bits=_HISTORY_BITS[kind])
 
 
 def _filtered(rows: Image, kind: int, pixel_bytes: int) -> Image:
@@ -45,4 +51,4 @@ def _best_filter(rows: Image, pixel_bytes: int) -> int:
         _UP: sample - rows[:-1:step],
         _SUB: sample[:, pixel_bytes:] - sample[:, :-pixel_bytes],
     }
-    return min(left_over, key=lambda kind: len(isal_zlib.compress(left_over[kind].tobytes(), 1)))
+    return min(left_over, key=lambda kind: len(_deflated(left_over[kind], kind)))
