@@ -14,6 +14,7 @@ import hfps_audit
 from fixtures.footage import camera_track, encode, numbered_track, padded_frames, read_number
 from fixtures.movie import camera_tags, movie
 from fixtures.timing import clustered_holds, held_ticks
+from hfps_audit.video import decoder
 from hfps_audit.video.frames import Frames
 from tests.support import COMMAND, HELD, PADDED, SHARED, ids, needs_shared, validate_report
 
@@ -260,8 +261,10 @@ def test_scene_cut_and_stray_frame_are_cuts(cli):
     assert (runs.first.tolist(), runs.last.tolist()) == ([0, 21, 70], [19, 69, 119])
 
 
-@pytest.mark.parametrize("sample", [30, 49, 118])
-def test_damage_costs_the_frames_that_depend_on_it(tmp_path, sample):
+@pytest.mark.parametrize("cores", [1, 64])  # the more threads, the later FFmpeg complains
+@pytest.mark.parametrize("sample", [30, 49, 118, 119])
+def test_damage_costs_the_frames_that_depend_on_it(tmp_path, monkeypatch, sample, cores):
+    monkeypatch.setattr(decoder, "cores", lambda: cores)
     track, path = camera_track(rendered("pan"), np.arange(FRAMES) * 10), tmp_path / "a.mov"
     path.write_bytes(movie(track))
     intact = {at: p.to_ndarray() for at, p in Frames(path, hfps_audit.read_clip(path))}
@@ -273,7 +276,8 @@ def test_damage_costs_the_frames_that_depend_on_it(tmp_path, sample):
     assert (result.verdict, "damaged-frames" in ids(result), len(wrong) > 0) == ("fail", True, True)
     usable = set(hfps_audit.windows(path, 1, decode=True).first)
     assert usable.isdisjoint(wrong)
-    assert usable >= set(range(20))
+    assert usable >= set(range(sample - 20))
+    assert sample > 48 or usable >= set(range(97, FRAMES))  # keyframes are 48 apart
 
 
 @needs_shared

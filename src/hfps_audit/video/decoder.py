@@ -14,12 +14,13 @@ import av
 from ..inputs.ffmpeg import open_container
 from ..model.clip import Location, Media
 from ..model.errors import ClipError
-from ..parallel import stop_if_abandoned
+from ..parallel import cores, stop_if_abandoned
 from .colour import Crop
 
 Pictures = Generator[tuple[int, av.VideoFrame], None, None]
 
 _REORDERED_PACKETS = 64  # more than any decoder holds back
+_MOST_THREADS = 16  # as FFmpeg advises
 
 
 class _Damage:
@@ -30,6 +31,7 @@ class _Damage:
         self._recent: deque[int] = deque(maxlen=_REORDERED_PACKETS)  # in decode order
         self._unseen: set[int] = set()
         self._until = float("-inf")  # pictures shown before this time are affected
+        self._latest = float("-inf")  # of those that came out
 
     def sent(self, ticks: int, is_keyframe: bool) -> None:
         if is_keyframe:  # pictures that follow it and are shown before it still look back
@@ -41,6 +43,7 @@ class _Damage:
 
     def received(self, ticks: int, is_corrupt: bool) -> None:
         self._unseen.discard(ticks)
+        self._latest = max(self._latest, ticks)
         if is_corrupt and ticks not in self._damaged:
             recent = list(self._recent)
             self._damaged.update([ticks], recent[recent.index(ticks) if ticks in recent else 0 :])
@@ -51,6 +54,10 @@ class _Damage:
         self._damaged |= self._unseen
         self._unseen.clear()
         self._until = float("inf")
+
+    def ended(self) -> None:
+        """A complaint about the last packets is swallowed, and the pictures just stop short."""
+        self._damaged.update(ticks for ticks in self._unseen if ticks > self._latest)
 
 
 @dataclass
@@ -76,12 +83,14 @@ def decode_media(source: Location, media: Media, notes: StreamNotes) -> Pictures
             if crop := stream.codec_context.coded_side_data.get("frame_cropping"):
                 notes.crop = struct.unpack("<4I", crop[:16])
             stream.codec_context.thread_type = "AUTO"
+            # More would be a little faster, and would report damage later and less surely.
+            stream.codec_context.thread_count = min(cores() + 1, _MOST_THREADS)
             # Without this most damage is concealed, and no picture is marked.
             stream.codec_context.options = {"err_detect": "explode"}
             packets: Any = container.demux(stream)
             tick = 1 if media.is_counted or not stream.time_base else stream.time_base.numerator
             packets = _numbered(packets) if media.is_counted else packets
-            yield from _decode(packets, _Damage(notes.damaged_ticks), tick)
+            yield from _decode(packets, stream.codec_context, _Damage(notes.damaged_ticks), tick)
     except av.FFmpegError as error:
         raise ClipError(f"FFmpeg cannot decode it: {error.strerror}", "undecodable") from error
 
@@ -94,8 +103,8 @@ def _numbered(packets: Any) -> Iterator[Any]:
         yield packet
 
 
-def _decode(packets: Any, damage: _Damage, tick: int) -> Pictures:
-    origin = None
+def _decode(packets: Any, codec: av.CodecContext, damage: _Damage, tick: int) -> Pictures:
+    origin, has_failed = None, False
     for packet in packets:
         stop_if_abandoned()
         if packet.pts is not None:
@@ -103,13 +112,17 @@ def _decode(packets: Any, damage: _Damage, tick: int) -> Pictures:
             if not packet.size:  # it would end the stream, which only the last packet may do
                 continue
             damage.sent((packet.pts - origin) * tick, packet.is_keyframe)
+        if has_failed and packet.is_keyframe:
+            codec.flush_buffers()  # or H.264's threads may refuse every packet to the clip's end
         try:
-            pictures = packet.decode()
+            pictures, has_failed = packet.decode(), False
         except av.FFmpegError:
             damage.reported()
+            has_failed = True
             continue
         for picture in pictures:
             if picture.pts is None or origin is None:
                 raise ClipError("a picture has no timestamp", "decode-mismatch")
             damage.received((picture.pts - origin) * tick, picture.is_corrupt)
             yield (picture.pts - origin) * tick, picture
+    damage.ended()
