@@ -15,8 +15,6 @@ from ..model.urls import is_url
 from .storage import open_binary
 
 _REMOTE_BUFFER_BYTES = 4 << 20
-# Before 19, PyAV refuses tags that are not UTF-8.
-_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 # The audit applies edits itself, because FFmpeg misreads some.
 _OPTIONS = {"mov": {"ignore_editlist": "1"}}
 
@@ -41,5 +39,5 @@ def open_container(source: Location, demuxer: str) -> Iterator[InputContainer]:
         if isinstance(source, str) and is_url(source):
             file = io.BufferedReader(cast("Any", file), _REMOTE_BUFFER_BYTES)
         options = dict(_OPTIONS.get(demuxer, {}))
-        with av.open(_Seekable(file), "r", demuxer, options, **_LENIENT_TAGS) as container:
+        with av.open(_Seekable(file), "r", demuxer, options) as container:
             yield container
