@@ -22,9 +22,10 @@ _NEAR_INTERVALS = 8
 def inspect_pictures(source: Location, clip: Clip, spacing: Spacing) -> Motion:
     from ..video.changes import ChangeMeter
     from ..video.frames import Frames
+    from ..video.threads import opencv_in_one_thread
 
     meter = ChangeMeter(clip.frames)
-    with closing(Frames(source, clip)) as frames:
+    with opencv_in_one_thread(), closing(Frames(source, clip)) as frames:
         for number, picture in frames:
             meter.add(number, picture)
         return assess(meter.result(), spacing, frames.damaged())

@@ -14,4 +14,5 @@ def opencv_in_one_thread() -> Iterator[None]:
     try:
         yield
     finally:
-        cv2.setNumThreads(threads)
+        if threads > 1:  # else another of our threads got here first, and puts them back
+            cv2.setNumThreads(threads)
