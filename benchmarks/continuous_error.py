@@ -21,7 +21,7 @@ from fixtures.timing import clustered_holds
 
 from .stopwatch import print_row
 
-_INTERVALS, _FRAMES = 320, 250
+_INTERVALS = 320
 _SIZES = (7, 13, 31)
 
 
@@ -70,7 +70,7 @@ def real(folder, path, patterns):
     with av.open(str(path)) as container:
         pictures = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
     print_row(path.name, "Used", "To the mean: ours, plain", "To the exposure: ours, plain")
-    pictures = pictures[:_FRAMES]
+    pictures = pictures[: 1 + max(slots[-1] for slots in patterns)]
     wholes = continuous_blurs(folder, pictures, np.arange(len(pictures)), _SIZES, 1)
     patterns = [slots[slots < len(pictures)] for slots in patterns]
     made = [continuous_blurs(folder, pictures, slots, _SIZES) for slots in patterns]
@@ -87,7 +87,9 @@ def real(folder, path, patterns):
                     whole[slot],
                 )
                 rows.append([[psnr(way, reference) for way in ways] for reference in references])
-        cells = ("{:.1f}, {:.1f}".format(*both) for both in np.mean(rows, axis=0))
+        # Of the pooled error: without a hold, plain averaging is the mean, at infinite decibels.
+        pooled = -10 * np.log10(np.mean(10 ** (np.array(rows) / -10), axis=0))
+        cells = ("{:.1f}, {:.1f}".format(*both) for both in pooled)
         print_row(f"N = {size}", f"{min(used):.0%} to {max(used):.0%}", *cells)
 
 

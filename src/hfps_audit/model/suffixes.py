@@ -7,20 +7,8 @@ VIDEO_SUFFIXES = (
     *(".h264", ".264", ".h265", ".265", ".hevc"),
     # These are found only to be named in an error.
     *(".mxf", ".wmv", ".flv", ".mpg", ".mpeg", ".ogv", ".braw", ".r3d", ".mraw", ".seq"),
-    *(
-        ".nut",
-        ".asf",
-        ".y4m",
-        ".mjpeg",
-        ".mjpg",
-        ".vob",
-        ".dv",
-        ".m2v",
-        ".ivf",
-        ".mlv",
-        ".fmf",
-        ".ufmf",
-    ),
+    *(".nut", ".asf", ".y4m", ".mjpeg", ".mjpg", ".vob", ".dv", ".m2v", ".ivf"),
+    *(".mlv", ".fmf", ".ufmf"),
 )
 ALSO_TEXT_SUFFIXES = (".ts", ".mts", ".seq")  # TypeScript and genes
 TIMES_SUFFIXES = (".csv", ".tsv", ".txt", ".pts", ".npy", ".jsonl")
