@@ -107,8 +107,16 @@ def _run(tasks: list[Task], running: Running) -> list[Made | ClipError]:
             return outcomes
         frames = count(1)
         work = partial(_attempt, on_frame=lambda: running.progress(next(frames), total))
-        shared = [replace(task, workers=-(-threads // at_once)) for task in tasks]
+        shared = [
+            replace(task, workers=_workers(task.recipe, -(-threads // at_once))) for task in tasks
+        ]
         return list(running.map(work, shared, at_once))
+
+
+def _workers(recipe: Recipe, threads: int) -> int:
+    """Each holds pictures in memory, and only optical flow can keep many of them busy."""
+    follows_motion = recipe.continuous or recipe.flow or recipe.target_blur
+    return threads if follows_motion else min(threads, _CORES_A_CLIP + 1)
 
 
 def _intact_pairs(
