@@ -124,7 +124,7 @@ def measure_spacing(
         odd, short = odd[~is_held[odd]], short[~is_held[short]]
         held, missing_frames = is_held.nonzero()[0], int(lost[is_held].sum())
     others = len(short) + len(cuts) + len(odd)
-    faults = np.sort(np.concatenate([held, short, odd, cuts])) if others else held
+    faults = np.sort(np.concatenate([held, short, odd, cuts]), kind="stable") if others else held
     del intervals, kept
 
     errors = timing_errors(ticks, cuts, slot)

@@ -141,7 +141,7 @@ def _check_length(container: Any, stream: Any, demuxer: str, times: Ints) -> Non
         stated = (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
         if clock:
             stated = 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3])
-        longest = int(np.diff(np.sort(times)).max(initial=0))
+        longest = int(np.diff(np.sort(times, kind="stable")).max(initial=0))
         found = float((int(times.max()) + (1 + _TRAILING_FRAMES) * longest) * stream.time_base)
         if found + _TRAILING_SECONDS < stated:
             raise TruncatedError(f"its frames end at {found:.1f} s of {stated:.1f}")

@@ -122,7 +122,7 @@ def _in_presentation_order(samples: Samples, with_sizes: bool) -> Samples:
         notes += (("empty-samples", f"{empty:,} stored frames hold no data and are not shown"),)
     if with_sizes:
         sizes = sizes[ticks.argsort(kind="stable")]
-    ticks.sort()
+    ticks.sort(kind="stable")  # it merges runs, so it is the quickest on times nearly in order
     if len(ticks):
         check_limit(int(ticks[-1]) - int(ticks[0]), MAX_SPAN_TICKS, "ticks of duration")
     return samples._replace(ticks=ticks, sizes=sizes, notes=notes)
