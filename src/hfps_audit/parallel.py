@@ -6,13 +6,14 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from .model.errors import Error
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
+    from concurrent.futures import Executor, Future
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -25,16 +26,30 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_in_order(
-    work: Callable[[T], R],
-    items: Iterable[T],
-    workers: int,
-    in_processes: bool = False,
-    ahead: int = 0,
-) -> Generator[R, None, None]:
-    """Few items are taken ahead of the caller, so that memory does not grow with their number."""
+class Pool(NamedTuple):
+    """The steps of a pipeline share one, so that no more run at a time than it has workers."""
+
+    workers: int
+    executor: Executor | None = None
+
+    def map(self, work: Callable[[T], R], items: Iterable[T], ahead: int = 0) -> Iterator[R]:
+        """Few items are taken ahead of the caller, so memory does not grow with their number."""
+        if not self.executor:
+            yield from map(work, items)
+            return
+        pending: deque[Future[R]] = deque()
+        for item in items:
+            pending.append(self.executor.submit(work, item))
+            if len(pending) > (ahead or 2 * self.workers):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def open_pool(workers: int, in_processes: bool = False) -> Iterator[Pool]:
     if workers < 2:
-        yield from map(work, items)
+        yield Pool(1)
         return
     from concurrent import futures
 
@@ -44,19 +59,20 @@ def map_in_order(
         if in_processes
         else futures.ThreadPoolExecutor(workers, initializer=_watch, initargs=(abandoned,))
     )
-    pending: deque[Future[R]] = deque()
     try:
-        for item in items:
-            pending.append(executor.submit(work, item))
-            if len(pending) > (ahead or 2 * workers):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield Pool(workers, executor)
     except futures.BrokenExecutor as error:
         raise Error("a worker was killed, perhaps for lack of memory; try --jobs 1") from error
     finally:
         abandoned.set()
         executor.shutdown(cancel_futures=True)
+
+
+def map_in_order(
+    work: Callable[[T], R], items: Iterable[T], workers: int, in_processes: bool = False
+) -> Generator[R, None, None]:
+    with open_pool(workers, in_processes) as pool:
+        yield from pool.map(work, items)
 
 
 def stop_if_abandoned() -> None:

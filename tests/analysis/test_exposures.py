@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fixtures.timing import clustered_holds
 from hfps_audit.analysis.exposures import centred_exposures, unseen_shares
 
 
@@ -38,11 +37,3 @@ def test_share_without_a_frame_by_hand():
     times = np.array([0.0, 1, 2, 4, 5, 8, 9, 10])
     assert unseen_shares(times, np.array([1, 3, 4]), 2).tolist() == [0, 0.25, 0.25]
     assert unseen_shares(times, np.array([4]), 7).tolist() == pytest.approx([3 / 7])
-
-
-@pytest.mark.parametrize("size", [7, 13, 31])
-def test_disjoint_exposures_use_most_of_a_held_clip(size):
-    times = np.cumsum([0.0, *(1 + clustered_holds(600))])
-    labels = centred_exposures(times, np.empty(0, int), size).label
-    assert np.diff(times[labels]).min() >= size
-    assert len(labels) * size > 0.9 * times[-1]

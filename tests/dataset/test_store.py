@@ -34,7 +34,9 @@ def shoot(cli):
     return snapshot("out")
 
 
-@pytest.mark.parametrize("flags", [["--step", "2"], ["--step", "3", "--continuous"]])
+@pytest.mark.parametrize(
+    "flags", [["--step", "2"], ["--step", "3", "--continuous"], ["--continuous"]]
+)
 def test_killed_run_resumes_to_the_same_bytes(cli, flags):
     write("shoot/a.mov", pan(0, 200))
     write("shoot/b.mov", pan(1, 60))

@@ -25,9 +25,9 @@ class Exposures(NamedTuple):
 
 
 def centred_exposures(
-    times: Floats, barred: Ints, size: int, start: int = 0, step: int | None = None
+    times: Floats, barred: Ints, size: int, start: int = 0, step: int = 1
 ) -> Exposures:
-    """Those that cross no `barred` interval or long gap: one every `step` labels, or disjoint."""
+    """Those that cross no `barred` interval or long gap, one every `step` labels."""
     opens, closes = times - size / 2, times + size / 2
     low = times.searchsorted(opens + _SLACK_SLOTS, "right") - 1
     high = times.searchsorted(closes - _SLACK_SLOTS)
@@ -37,10 +37,7 @@ def centred_exposures(
     bad_before = prefix_sums(is_bad)
     label = np.flatnonzero((low >= start) & (high < len(times)))
     label = label[bad_before[high[label]] == bad_before[low[label]]]
-    if step:
-        label = label[(label - label[:1]) % step == 0]
-    else:
-        label = label[_disjoint(times[label], size - _OVERLAP_SLOTS)]
+    label = label[(label - label[:1]) % step == 0]
     first = np.minimum(times.searchsorted(opens[label] - _SLACK_SLOTS), label - 1)
     last = np.maximum(times.searchsorted(closes[label] + _SLACK_SLOTS, "right") - 1, label + 1)
     return Exposures(low[label], first, label, last, high[label])
@@ -57,9 +54,6 @@ def unseen_shares(times: Floats, labels: Ints, size: int) -> Floats:
     return np.asarray((closes - opens) / size)
 
 
-def _disjoint(centres: Floats, apart: float) -> list[int]:
-    chosen, at = [], 0
-    while at < len(centres):
-        chosen.append(at)
-        at = int(centres.searchsorted(centres[at] + apart))
-    return chosen
+def are_apart(one: float, other: float, size: int) -> bool:
+    """Whether the exposures with these centres are disjoint."""
+    return abs(one - other) >= size - _OVERLAP_SLOTS

@@ -34,6 +34,7 @@ class Plan:
     shots: list[Shot]  # by size, then in order
     slots: Floats  # each frame's time
     seconds: Floats
+    is_packed: bool  # there is a shot at every label, and disjoint ones are to be chosen
 
     def exposure_slots(self, shot: Shot) -> Floats:
         """When a continuous exposure opens and closes."""
@@ -66,7 +67,8 @@ def plan_clip(examined: Examined, location: str, recipe: Recipe) -> Plan:
                 )
                 for first, d in zip(table.first.tolist(), table.delta.tolist(), strict=True)
             ]
-    return Plan(shots, slots, list_timestamps(examined).seconds)
+    is_packed = recipe.continuous and not recipe.selection.step
+    return Plan(shots, slots, list_timestamps(examined).seconds, is_packed)
 
 
 def _size_for_blur(examined: Examined, location: str, target_px: float, is_continuous: bool) -> int:
@@ -95,7 +97,7 @@ def _triplets(examined: Examined, stride: int, recipe: Recipe) -> list[Shot]:
 
 def _exposures(examined: Examined, size: int, recipe: Recipe, slots: Floats) -> list[Shot]:
     selection = recipe.selection
-    found = centred_exposures(slots, examined.barred, size, selection.start, selection.step)
+    found = centred_exposures(slots, examined.barred, size, selection.start, selection.step or 1)
     shares = unseen_shares(slots, found.label, size)
     return [
         Shot(first, label, last, size, range(low, high + 1), 0.0, share)

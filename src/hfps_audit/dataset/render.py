@@ -23,7 +23,7 @@ from ..audit.examine import Examined
 from ..audit.pictures import assess, spoiled_intervals
 from ..model.errors import OutputError
 from ..output import link_or_copy, write_output
-from ..parallel import map_in_order
+from ..parallel import open_pool
 from ..video.changes import ChangeMeter
 from ..video.colour import Framing, Image, framing_of, to_gray
 from ..video.flow import flo_bytes, flow_lengths, optical_flow
@@ -32,7 +32,9 @@ from ..video.light import Transfer, transfer_of
 from ..video.marks import BLANK, Marks, mark_of, telling_marks
 from ..video.png import encode_png
 from ..video.quality import blend, psnr_db
-from .blur import Step, average_frames, expose_continuously
+from .blur import Step, average_frames
+from .exposure import expose_continuously
+from .packing import Packing, tried
 from .plan import Plan, Shot, plan_clip
 from .recipe import Recipe
 from .records import Pair
@@ -65,14 +67,15 @@ def render_clip(task: Task, on_frame: Callable[[], object] = lambda: None) -> Ma
     left_out: Counter[str] = Counter()
     marks = np.full(task.examined.clip.frames, BLANK, np.uint64)
     if pairs:
-        missing = {shot: pair for shot, pair in pairs.items() if shot not in made}
+        packing = Packing(plan, made)
+        missing = {s: pair for s, pair in pairs.items() if s not in made and packing.has_room(s)}
         with closing(Frames(task.location, task.examined.clip)) as frames:
             changes = _render(task, plan, frames, missing, made, marks, on_frame)
             spoiled = spoiled_intervals(
                 assess(changes, task.examined.spacing, frames.damaged()), True
             )
         steps_px = np.append(0, np.nan_to_num(changes.step_px).cumsum())
-        for shot in plan.shots:
+        for shot in tried(plan, made):
             if fault := _fault(shot, spoiled) or (shot not in made and _UNSURE_FLOW):
                 left_out[fault] += 1
             else:
@@ -182,26 +185,24 @@ def _render(
             if is_wanted[number]:
                 yield number, picture
 
-    images = map_in_order(lambda each: (each[0], framing.rgb(each[1])), measured(), task.workers)
     checksums: dict[int, str] = {}
     try:
-        with closing(images), closing(Shelf(os.path.join(task.out, WORK))) as shelf:
-            shelf.uses.update(number for shot in shots for number in shot[:3])
+        with open_pool(task.workers) as pool, closing(Shelf(os.path.join(task.out, WORK))) as shelf:
+            images = pool.map(lambda each: (each[0], framing.rgb(each[1])), measured())
             steps = (
-                expose_continuously(images, plan, shots, transfer, shelf, task.workers)
+                expose_continuously(images, plan, shots, list(made), transfer, shelf, pool)
                 if recipe.continuous
                 else average_frames(images, plan, shots, transfer, shelf)
             )
             jobs = _jobs(task, steps, missing, framing, transfer, shelf)
             # Results come in order, so a pair is recorded after its sharp frames.
-            with closing(map_in_order(call, jobs, task.workers)) as results:
-                for key, value in results:
-                    if isinstance(key, int):
-                        checksums[key] = value
-                        continue
-                    stills = zip(_STILLS, key[:3], strict=True)
-                    made[key] = replace(value, **{f"{k}_sha256": checksums[n] for k, n in stills})
-                    journal_pair(task.out, made[key])
+            for key, value in pool.map(call, jobs):
+                if isinstance(key, int):
+                    checksums[key] = value
+                    continue
+                stills = zip(_STILLS, key[:3], strict=True)
+                made[key] = replace(value, **{f"{k}_sha256": checksums[n] for k, n in stills})
+                journal_pair(task.out, made[key])
     except OSError as error:
         raise OutputError(f"cannot write in {task.out}: {error.strerror}") from error
     return meter.result()
@@ -217,13 +218,13 @@ def _jobs(
 ) -> Iterator[Callable[[], tuple[int | Shot, Any]]]:
     files: defaultdict[int, list[str]] = defaultdict(list)
     triplets: defaultdict[int, list[Shot]] = defaultdict(list)
-    for shot, pair in missing.items():
-        for kind, number in zip(_STILLS, shot[:3], strict=True):
-            files[number].append(os.path.join(task.out, pair.files[kind]))
-        if not pair.blur:
-            triplets[shot.last].append(shot)
     seen = set()
-    for number, image, sums in steps:
+    for number, image, chosen, sums in steps:
+        for shot in chosen:
+            for kind, frame in zip(_STILLS, shot[:3], strict=True):
+                files[frame].append(os.path.join(task.out, missing[shot].files[kind]))
+            if not missing[shot].blur:
+                triplets[shot.last].append(shot)
         seen.add(number)
         if number in files:
             yield partial(_write_still, number, framing, image, files.pop(number))
@@ -231,8 +232,7 @@ def _jobs(
             pair = missing[shot]
             if seen.issuperset(shot[:3]):
                 stills = [shelf.take(frame) for frame in shot[:3]]
-                if light_sum is not None or not pair.blur:
-                    yield partial(_finish, task, shot, pair, stills, light_sum, framing, transfer)
+                yield partial(_finish, task, shot, pair, stills, light_sum, framing, transfer)
 
 
 def _write_still(number: int, framing: Framing, image: Image, paths: list[str]) -> tuple[int, str]:

@@ -17,7 +17,7 @@ import numpy as np
 
 from .colour import Image
 from .doubt import Doubt, measure_doubt
-from .matching import SMALLEST_SIDE, Motion, is_inside, landing, lengths, match, positions, sample
+from .matching import SMALLEST_SIDE, is_inside, landing, lengths, match, positions, sample
 
 MOST_MOMENTS = 128  # an interval
 _STILL_PX = 0.5  # up to here, a cross-fade is sharper than resampling
@@ -30,11 +30,19 @@ Area = tuple[slice, slice]
 
 
 @dataclass(frozen=True, eq=False)
+class Moves:
+    """As much of a `Motion` as it takes to carry a frame along. Many flows are kept at a time."""
+
+    steps: Image
+    nearness: Image
+
+
+@dataclass(frozen=True, eq=False)
 class Flow:
     """What happens in one interval, on a grid of square cells."""
 
-    forward: Motion
-    backward: Motion
+    forward: Moves
+    backward: Moves
     cell_px: int
     longest_px: float  # the longest step, but for a few strays
     doubt: Doubt
@@ -44,10 +52,11 @@ def follow(first_gray: Image, second_gray: Image) -> Flow:
     """From two 8-bit grey images of one size."""
     cell_px = math.ceil(math.sqrt(first_gray.size / _MOST_CELLS))
     first, second = _in_cells(first_gray, cell_px), _in_cells(second_gray, cell_px)
-    forward, backward = match(first, second, is_coarse=cell_px == 1 and min(first.shape) >= 128)
-    grays, motions = (first, second), (forward, backward)
-    doubt = measure_doubt(grays, motions, _halfway_difference(grays, motions))
-    return Flow(forward, backward, cell_px, _longest(_speeds(*motions)) * cell_px, doubt)
+    motions = match(first, second, is_coarse=cell_px == 1 and min(first.shape) >= 128)
+    forward, backward = (Moves(motion.steps, motion.nearness) for motion in motions)
+    grays, moves = (first, second), (forward, backward)
+    doubt = measure_doubt(grays, motions, _halfway_difference(grays, moves))
+    return Flow(forward, backward, cell_px, _longest(_speeds(*moves)) * cell_px, doubt)
 
 
 def moment(flow: Flow, first_light: Image, second_light: Image, t: float) -> Image:
@@ -88,7 +97,7 @@ def _in_cells(gray: Image, cell_px: int) -> Image:
     return cv2.resize(np.pad(gray, padding, "edge"), (columns, rows), interpolation=cv2.INTER_AREA)
 
 
-def _halfway_difference(grays: tuple[Image, Image], motions: tuple[Motion, Motion]) -> Image:
+def _halfway_difference(grays: tuple[Image, Image], motions: tuple[Moves, Moves]) -> Image:
     """Between the frames carried to t = 0.5; zero where only one of them gives the light."""
     rows, columns = grays[0].shape
     views, seen, inside = [], [], []
@@ -102,7 +111,7 @@ def _halfway_difference(grays: tuple[Image, Image], motions: tuple[Motion, Motio
     return difference
 
 
-def _speeds(forward: Motion, backward: Motion) -> Image:
+def _speeds(forward: Moves, backward: Moves) -> Image:
     speeds: Image = np.maximum(lengths(forward.steps), lengths(backward.steps))
     return speeds
 
@@ -135,7 +144,7 @@ def _reach(speeds: Image, tile: Area, farthest: int) -> int:
     return reach + 3
 
 
-def _carrier(motion: Motion, area: Area, reach: int) -> Callable[[float], tuple[Image, Image]]:
+def _carrier(motion: Moves, area: Area, reach: int) -> Callable[[float], tuple[Image, Image]]:
     """A function of the share of the way gone. For each cell of `area` it gives the offset to
     where that light was in the frame, and whether the frame shows it at all."""
     rows, columns = area
