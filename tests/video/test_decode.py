@@ -261,7 +261,7 @@ def test_scene_cut_and_stray_frame_are_cuts(cli):
     assert (runs.first.tolist(), runs.last.tolist()) == ([0, 21, 70], [19, 69, 119])
 
 
-@pytest.mark.parametrize("cores", [1, 64])  # the more threads, the later FFmpeg complains
+@pytest.mark.parametrize("cores", [2, 64])  # the more threads, the later FFmpeg complains
 @pytest.mark.parametrize("sample", [30, 49, 118, 119])
 def test_damage_costs_the_frames_that_depend_on_it(tmp_path, monkeypatch, sample, cores):
     monkeypatch.setattr(decoder, "cores", lambda: cores)
@@ -277,6 +277,7 @@ def test_damage_costs_the_frames_that_depend_on_it(tmp_path, monkeypatch, sample
     usable = set(hfps_audit.windows(path, 1, decode=True).first)
     assert usable.isdisjoint(wrong)
     assert usable >= set(range(sample - 20))
+    assert cores > 2 or usable >= set(range(20))
     assert sample > 48 or usable >= set(range(97, FRAMES))  # keyframes are 48 apart
 
 
