@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from fixtures.footage import camera_track
+from fixtures.movie import movie
 from fixtures.timing import clustered_holds, sensor_ticks
 from hfps_audit.dataset import exposure
 from tests.dataset.support import LOSSLESS, image, manifest, pan, snapshot, write
@@ -70,3 +72,12 @@ def test_flow_is_computed_once_an_interval(cli, monkeypatch):
     flashing(30, 7)
     cli(*SYNTH, "out", "--window", "4,5")
     assert len(calls) == 29
+
+
+def test_no_exposure_spans_a_picture_that_cannot_be_decoded(cli):
+    track = camera_track(pan(0, 30), np.arange(30) * 10, encoding={"keyint": 1})
+    track.samples[7] = track.samples[7][:6] + bytes(len(track.samples[7]) - 6)
+    Path("a.mov").write_bytes(movie(track))
+    assert "for damage" in cli(*SYNTH, "out", "--window", 5).err
+    assert len(labels()) >= 3
+    assert all(abs(label - 7) > 3 for label in labels())

@@ -100,11 +100,10 @@ def _intervals_of(plan: Plan, shots: Iterable[Shot]) -> Image:
 def _neighbours(
     images: Iterable[Numbered], plan: Plan, shots: list[Shot]
 ) -> Iterator[tuple[int, Image, Image | None]]:
-    is_touched, before = _intervals_of(plan, shots), None
+    is_touched, due, before = _intervals_of(plan, shots), None, None
     for number, image in images:
-        follows = before and before[0] == number - 1 and is_touched[number]
-        yield number, image, before[1] if before and follows else None
-        before = number, image
+        yield number, image, before if number == due and is_touched[number] else None
+        due, before = number + 1, image
 
 
 def _follow(neighbours: tuple[int, Image, Image | None]) -> _Frame:
