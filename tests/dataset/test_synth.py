@@ -93,7 +93,7 @@ def test_each_clip_is_decoded_once_and_each_frame_encoded_once(cli, monkeypatch)
     for name in ("Frames", "encode_png"):
         real = getattr(render, name)
         monkeypatch.setattr(
-            render, name, lambda *a, name=name, real=real: calls.append(name) or real(*a)
+            render, name, lambda *a, name=name, real=real, **k: calls.append(name) or real(*a, **k)
         )
     cli("synth", write("a.mov", pan(0, 60)), "--out", "out", "--window", 21, "--step", 1)
     assert (calls.count("Frames"), calls.count("encode_png")) == (1, 60 + 40)

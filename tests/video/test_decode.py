@@ -281,6 +281,18 @@ def test_damage_costs_the_frames_that_depend_on_it(tmp_path, monkeypatch, sample
     assert sample > 48 or usable >= set(range(97, FRAMES))  # keyframes are 48 apart
 
 
+def test_synth_hears_of_damage_at_once_on_any_number_of_cores(tmp_path, monkeypatch):
+    """Threads that report late can also miss a concealed picture, in some runs only."""
+    monkeypatch.setattr(decoder, "cores", lambda: 64)
+    track = camera_track(rendered("pan"), np.arange(FRAMES) * 10)
+    track.samples[30] = track.samples[30][:6] + bytes(len(track.samples[30]) - 6)
+    (tmp_path / "a.mov").write_bytes(movie(track))
+    hfps_audit.synth(tmp_path / "a.mov", tmp_path / "out", window=3, step=1)
+    lasts = {pair.last for pair in hfps_audit.open_dataset(tmp_path / "out").records}
+    assert lasts >= set(range(2, 24))  # two groups of four may be under way
+    assert lasts.isdisjoint(range(32, 48))
+
+
 @needs_shared
 def test_zeroed_block_in_a_real_clip(tmp_path):
     data = bytearray((SHARED / "clips" / "iphonexr-livephoto-a.mov").read_bytes())

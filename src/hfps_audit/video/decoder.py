@@ -68,7 +68,7 @@ class StreamNotes:
     crop: Crop = (0, 0, 0, 0)  # to the container's clean aperture
 
 
-def decode_media(source: Location, media: Media, notes: StreamNotes) -> Pictures:
+def decode_media(source: Location, media: Media, notes: StreamNotes, are_kept: bool) -> Pictures:
     """Every stored picture, with its ticks after the first packet's. Fills `notes`.
 
     Where pictures are counted, their packet's number stands for the ticks.
@@ -83,8 +83,7 @@ def decode_media(source: Location, media: Media, notes: StreamNotes) -> Pictures
             if crop := stream.codec_context.coded_side_data.get("frame_cropping"):
                 notes.crop = struct.unpack("<4I", crop[:16])
             stream.codec_context.thread_type = "AUTO"
-            # More would be a little faster, and would report damage later and less surely.
-            stream.codec_context.thread_count = min(cores() + 1, _MOST_THREADS)
+            stream.codec_context.thread_count = _threads(stream.codec_context, are_kept)
             # Without this most damage is concealed, and no picture is marked.
             stream.codec_context.options = {"err_detect": "explode"}
             packets: Any = container.demux(stream)
@@ -93,6 +92,14 @@ def decode_media(source: Location, media: Media, notes: StreamNotes) -> Pictures
             yield from _decode(packets, stream.codec_context, _Damage(notes.damaged_ticks), tick)
     except av.FFmpegError as error:
         raise ClipError(f"FFmpeg cannot decode it: {error.strerror}", "undecodable") from error
+
+
+def _threads(codec: av.VideoCodecContext, are_kept: bool) -> int:
+    """Where H.264 reorders pictures, one thread can hand over a picture before another has marked
+    it as concealed. Otherwise more would be a little faster, and would report damage later."""
+    if are_kept and codec.name == "h264" and codec.has_b_frames:
+        return 1
+    return min(cores() + 1, _MOST_THREADS)
 
 
 def _numbered(packets: Any) -> Iterator[Any]:

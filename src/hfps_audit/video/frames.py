@@ -23,14 +23,15 @@ class Frames:
     A damaged frame may be missing or wrong, and is known for certain only once the loop has ended.
     """
 
-    def __init__(self, source: Location, clip: Clip) -> None:
+    def __init__(self, source: Location, clip: Clip, are_kept: bool = False) -> None:
+        """Pictures that `are_kept` in a dataset are decoded so that no complaint can be missed."""
         if clip.media is None:
             raise ClipError("this clip has times but no pictures", "no-pictures")
         if clip.source.codec == "encrypted":
             raise ClipError("the video is encrypted", "undecodable")
         if clip.media.refusal:
             raise ClipError(clip.media.refusal, "no-pictures")
-        self._source, self._media = source, clip.media
+        self._source, self._media, self._are_kept = source, clip.media, are_kept
         self._due = clip.media.ticks[clip.media.shown] - clip.media.first_packet_ticks
         self.notes = StreamNotes()
         self._damaged_ticks = self.notes.damaged_ticks
@@ -48,7 +49,7 @@ class Frames:
     def _decode(self, media: Media) -> Pictures:
         if media.files:
             return decode_images(media.files, self._damaged_ticks)
-        return decode_media(self._source, media, self.notes)
+        return decode_media(self._source, media, self.notes, self._are_kept)
 
     def _count(self, media: Media) -> Pictures:
         """Without timestamps, one picture that does not come out shifts all later numbers.
@@ -58,7 +59,7 @@ class Frames:
         waiting: list[av.VideoFrame] = []
         damaged = self._damaged_ticks
         number = ready = latest = 0
-        with closing(decode_media(self._source, media, self.notes)) as pictures:
+        with closing(decode_media(self._source, media, self.notes, self._are_kept)) as pictures:
             for packet, picture in pictures:
                 waiting.append(picture)
                 latest = max(latest, packet)
