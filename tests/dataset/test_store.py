@@ -106,6 +106,7 @@ def test_excluded_clip_keeps_its_pairs_until_it_is_pruned(cli, shoot):
 def test_repaired_clip_replaces_its_pairs(cli, shoot):
     write("shoot/0.mov", pan(0), rotation=90)
     assert [cli(*SYNTH, out).code for out in ("out", "new")] == [0, 0]
+    shutil.rmtree("out/.removed")
     assert snapshot("out") == snapshot("new") != shoot
 
 
@@ -114,7 +115,9 @@ def test_repair_that_changes_no_table_is_seen(cli, shoot):
     Path("shoot/0.mov").write_bytes(data[:500] + bytes(40) + data[540:])
     cli(*SYNTH, "new")
     Path("shoot/0.mov").write_bytes(data)
-    assert (cli(*SYNTH, "new").code, snapshot("new")) == (0, shoot)
+    assert cli(*SYNTH, "new").code == 0
+    shutil.rmtree("new/.removed", ignore_errors=True)
+    assert snapshot("new") == shoot
 
 
 def test_clip_that_is_left_out_leaves_no_image(cli):
@@ -199,7 +202,22 @@ def test_worse_copy_deletes_nothing(cli, shoot):
 
 def test_prune_works_when_no_clip_is_left(cli, shoot):
     outcome = cli(*SYNTH, "out", "--expect-fps", 30, "--prune")
-    assert (outcome.code, manifest(), "were deleted" in outcome.err) == (1, [], True)
+    assert (outcome.code, manifest(), "were removed" in outcome.err) == (1, [], True)
+
+
+@pytest.mark.parametrize("paths", [["shot"], ["shoot/0.mov", "empty"], ["shoot/0.mov", "no.mov"]])
+def test_path_without_a_clip_prunes_nothing(cli, shoot, paths):
+    Path("empty").mkdir()
+    outcome = cli("synth", *paths, "--window", 5, "--out", "out", "--prune")
+    assert (outcome.code, paths[-1] in outcome.err, snapshot("out")) == (2, True, shoot)
+
+
+def test_pruned_pairs_are_kept_as_a_dataset(cli, shoot):
+    before = list(hfps_audit.open_dataset("out"))[:4]
+    outcome = cli(*SYNTH, "out", "--exclude", "0.mov", "--prune")
+    (kept,) = Path("out/.removed").iterdir()
+    assert (str(kept) in outcome.err, cli("verify", "out").code) == (True, 0)
+    np.testing.assert_equal(list(hfps_audit.open_dataset(kept)), before)
 
 
 def test_manifest_from_a_spreadsheet(cli, shoot):

@@ -65,7 +65,9 @@ def _splits(
     help="Set whole recordings aside. Repeatable.",
 )
 @click.option("--seed", type=int, default=0, metavar="N", help="The seed of --split (0).")
-@click.option("--prune", is_flag=True, help="Delete the pairs of clips that this run does not use.")
+@click.option(
+    "--prune", is_flag=True, help="Set aside the pairs of clips that this run does not use."
+)
 @options.threads
 @options.trust
 @options.paths

@@ -6,6 +6,7 @@ Every step can be repeated, so a run that is killed at any moment can be resumed
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import shutil
@@ -21,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model.errors import DatasetError, OutputError, SettingError
-from ..output import PARTIAL_PATTERN, make_folder, write_output
+from ..output import PARTIAL_PATTERN, link_or_copy, make_folder, whole_folder, write_output
 from .records import (
     FORMAT,
     KINDS,
@@ -36,7 +37,7 @@ from .records import (
     read_settings,
 )
 
-WORK, LOCK = ".work", ".lock"
+WORK, LOCK, REMOVED = ".work", ".lock", ".removed"
 LITTER = (LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
 _METADATA_COLUMNS = ("clip_id", "label", "window", "stride", "t_true", "motion_px")
 
@@ -135,13 +136,14 @@ def deliver(
     entries: Iterable[Entry],
     pairs: Iterable[Pair],
     texts: Mapping[str, str],
-) -> list[Pair]:
+) -> tuple[list[Pair], str | None]:
     """Move `pairs` into their splits, and write the manifest last. Pairs that the earlier manifest
-    lists and `pairs` does not are deleted."""
+    lists and `pairs` does not are set aside, in the folder that is returned."""
     placed = [replace(p, **{k: _moved(f, p.split) for k, f in p.files.items()}) for p in pairs]  # type: ignore[arg-type]
     earlier = _listed(out)
-    _write_settings(out, settings, entries)
     files = {file for pair in placed for file in pair.files.values()}
+    aside = _set_aside(out, [pair for pair in earlier if pair.sharp not in files])
+    _write_settings(out, settings, entries)
     for folder in {os.path.dirname(file) for file in files}:
         make_folder(os.path.join(out, folder))
     for file in files:
@@ -155,7 +157,26 @@ def deliver(
         write_output(os.path.join(out, name), text)
     if Path(out, WORK).exists():
         shutil.rmtree(Path(out, WORK))
-    return placed
+    return placed, aside
+
+
+def _set_aside(out: str, pairs: list[Pair]) -> str | None:
+    """As a dataset of its own, which is whole before the first of its files leaves `out`."""
+    if not pairs:
+        return None
+    manifest = manifest_text(pairs)
+    folder = os.path.join(
+        out, REMOVED, hashlib.sha256(manifest.encode(errors="replace")).hexdigest()[:8]
+    )
+    if not os.path.exists(folder):
+        with whole_folder(folder) as draft:
+            shutil.copy(Path(out, SETTINGS), draft)
+            write_output(os.path.join(draft, MANIFEST), manifest)
+            for file in {file for pair in pairs for file in pair.files.values()}:
+                make_folder(os.path.dirname(os.path.join(draft, file)))
+                with suppress(FileNotFoundError):
+                    link_or_copy(os.path.join(out, file), os.path.join(draft, file))
+    return folder
 
 
 def check(out: str, settings: dict[str, Any]) -> dict[str, Entry] | None:
@@ -199,7 +220,7 @@ def _open(out: str, settings: dict[str, Any]) -> Contents:
         delivered = {}
         _write_settings(out, settings, ())
     for leftover in (*Path(out).glob(PARTIAL_PATTERN), *Path(out).glob(f"*/{PARTIAL_PATTERN}")):
-        leftover.unlink()
+        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
     rendered = dict(delivered)
     pairs: defaultdict[str, dict[str, Pair]] = defaultdict(dict)
     for pair in _listed(out):

@@ -89,17 +89,19 @@ def cautions(
 
 
 def changes(
-    kept: Sequence[Entry], replaced: Sequence[Entry], pruned: Sequence[Entry]
+    kept: Sequence[Entry], replaced: Sequence[Entry], pruned: Sequence[Entry], aside: str | None
 ) -> Iterator[str]:
     """What became of the pairs of earlier clips that this run did not use."""
     for entries, fate in (
-        (kept, "stay until --prune deletes them"),
+        (kept, "stay until --prune removes them"),
         (replaced, "were replaced"),
-        (pruned, "were deleted"),
+        (pruned, "were removed"),
     ):
         if clips := [entry for entry in entries if entry.pairs]:
             others = f" and {counted(len(clips) - 1, 'other clip')}" if len(clips) > 1 else ""
             yield f"the earlier pairs of {clips[0].path}{others} {fate}"
+    if aside:
+        yield f"the removed pairs are kept in {aside} until you delete it"
 
 
 def misplaced(entries: Sequence[Entry], named: Mapping[str, str]) -> Iterator[str]:

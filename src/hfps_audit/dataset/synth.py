@@ -14,6 +14,7 @@ from ..inputs.discovery import Input, Paths, discover
 from ..model.errors import ClipError, SettingError, require_extra
 from ..model.policy import SourceSettings, make_policy, whole_number
 from ..model.results import Finding
+from ..model.urls import is_url, redact
 from . import papers, store
 from .identity import portable_paths
 from .recipe import Recipe
@@ -80,6 +81,8 @@ def build_dataset(
 ) -> Summary:
     require_extra("video", "synth", "av", "cv2", "isal", "filelock")
     earlier = store.check(out, recipe.settings()) or {}
+    if running.prune:
+        _require_footage(inputs, named, recipe)
     places = list(zip(inputs, portable_paths(inputs, named), strict=True))
     clips = list(running.map(partial(survey, recipe), places, running.threads))
     entries: list[Entry] = []
@@ -94,6 +97,18 @@ def build_dataset(
     warnings += cautions(entries, pairs, audits, recipe)
     left_out = tuple(audit for audit in audits if not audit.supplies_frames)
     return Summary(out, size_summaries(pairs, recipe), left_out, tuple(warnings))
+
+
+def _require_footage(inputs: list[Input], named: Sequence[str], recipe: Recipe) -> None:
+    """A mistyped path or an unmounted disk looks like footage that the user has given up."""
+    absent = [item.path for item in inputs if item.error] + [
+        redact(path)
+        for path in named
+        if not (is_url(path) or os.path.exists(path)) or not discover(path, (), recipe.policy.times)
+    ]
+    if absent or not inputs:
+        where = f"at {absent[0]}" if absent else "among the inputs"
+        raise SettingError(f"no clip can be found {where}, so --prune has changed nothing")
 
 
 def _supplies(clips: list[Surveyed]) -> list[Supply]:
@@ -132,13 +147,13 @@ def _update(
         README: papers.readme(recipe, entries, pairs),
         AUDIT: papers.audit_json(out, audits, recipe.policy, {entry.path for entry in kept}),
     }
-    pairs = store.deliver(out, recipe.settings(), entries, pairs, texts)
+    pairs, aside = store.deliver(out, recipe.settings(), entries, pairs, texts)
     pruned = [entry for entry in absent if entry not in kept]
     return (
         clips,
         entries,
         pairs,
-        [*changes(kept, [*replaced.values()], pruned), *misplaced(entries, chosen)],
+        [*changes(kept, [*replaced.values()], pruned, aside), *misplaced(entries, chosen)],
     )
 
 
@@ -153,7 +168,7 @@ def _refuse_losses(made: Mapping[str, Made], replaced: Mapping[str, Entry], out:
             what = "a fuller copy of" if is_same_recording(old, new) else "another recording called"
             raise SettingError(
                 f"{out} holds the pairs of {what} {old.path}; it is left as it is. "
-                "Rename the new clip, or add --prune to delete the pairs of clips not named"
+                "Rename the new clip, or add --prune to remove the pairs of clips not named"
             )
 
 
