@@ -16,8 +16,8 @@ from pathlib import Path
 import av
 
 from fixtures.pairs import cut_pairs, pan, steady, write_pairs
-from hfps_audit.dataset.offsets import check_offsets
-from hfps_audit.dataset.pairing import pairs_in_tree
+from hfps_audit.dataset.published import pairs_in_tree
+from hfps_audit.evaluate.label_offset.sampling import check_offsets
 
 # The name, the window, the label's place in it, the shift of the names, and the right finding.
 CASES = (

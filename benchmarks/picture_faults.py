@@ -22,8 +22,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from fixtures.footage import encode
 from fixtures.timing import clustered_holds
-from hfps_audit.audit.intervals import Kind, is_cleared, judge_intervals
-from hfps_audit.video.changes import ChangeMeter
+from hfps_audit.motion.intervals import IntervalKind, is_cleared, judge_intervals
+from hfps_audit.motion.meter import ChangeMeter
 
 from . import injections, scenes
 from .stopwatch import print_row
@@ -98,8 +98,10 @@ def tally(fault, path, is_bad, is_visible):
             meter.add(number, picture)
     kinds = judge_intervals(meter.result(), np.ones(len(is_bad)))
     cleared = is_cleared(kinds, meter.result())
-    is_named = ~np.isin(kinds, (Kind.EVEN, Kind.STILL, Kind.UNKNOWN))
-    is_usable = ~is_named & (cleared | (kinds != Kind.UNKNOWN))  # as `spoiled_intervals` has it
+    is_named = ~np.isin(kinds, (IntervalKind.EVEN, IntervalKind.STILL, IntervalKind.UNKNOWN))
+    is_usable = ~is_named & (
+        cleared | (kinds != IntervalKind.UNKNOWN)
+    )  # as `spoiled_intervals` has it
     is_shown = is_bad & is_visible
     listed, clean, bad = ~in_window(~is_usable), ~in_window(is_bad), in_window(is_shown)
     # Each entry is a count and what it is out of.

@@ -18,7 +18,7 @@ import numpy as np
 
 from fixtures.scenes import Scene, instant, psnr, texture, to_codes, to_light
 from fixtures.timing import clustered_holds
-from hfps_audit.video.interpolate import follow, moment
+from hfps_audit.dataset.continuous.interpolate import follow, moment
 
 from .stopwatch import print_row
 

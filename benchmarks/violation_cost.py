@@ -18,7 +18,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from skimage import color, data, util
 
 from fixtures.timing import clustered_holds
-from hfps_audit.video.interpolate import follow, integrate
+from hfps_audit.dataset.continuous.interpolate import follow, integrate
 
 from .stopwatch import print_row
 

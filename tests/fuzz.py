@@ -118,8 +118,8 @@ def mutate(data, generator):
 
 def exercise(data):
     import hfps_audit
-    from hfps_audit.audit.record import clip_record
-    from hfps_audit.inputs.mp4.reader import Reader
+    from hfps_audit.checks.record import clip_record
+    from hfps_audit.inputs.byte_reader import Reader
     from hfps_audit.inputs.mp4.tree import list_atoms
 
     with warnings.catch_warnings(action="error", category=RuntimeWarning):

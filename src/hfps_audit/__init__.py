@@ -6,17 +6,17 @@ __version__ = "0.2.0"
 
 # Names load on first use, so that `hfps-audit --help` does not wait for numpy.
 _MODULES = {
-    "audit.batch": "audit_many",
-    "audit.explanation": "Explanation explain",
-    "audit.judge": "audit",
-    "audit.usable": "Runs Timestamps Triplets Windows clean_runs timestamps triplets windows",
+    "checks.batch": "audit_many",
+    "checks.explanation": "Explanation explain",
+    "checks.verdict": "audit",
+    "checks.usable": "Runs Timestamps Triplets Windows clean_runs timestamps triplets windows",
     "dataset.export": "export",
     "dataset.reader": "Dataset Sample open_dataset",
     "dataset.records": "Pair",
-    "dataset.score": "score",
-    "dataset.verify": "verify",
-    "dataset.synth": "synth",
-    "inputs.storage": "read_clip",
+    "evaluate.score": "score",
+    "evaluate.verify": "verify",
+    "dataset.build.synth": "synth",
+    "inputs.readers": "read_clip",
     "model.clip": "Clip",
     "model.errors": "ClipError DatasetError Error MalformedError MissingExtraError "
     "NotAMovieError OutputError SettingError TooLargeError TruncatedError UnreadableError "
@@ -28,27 +28,27 @@ __all__ = list(_HOMES)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .audit.batch import audit_many as audit_many
-    from .audit.explanation import Explanation as Explanation
-    from .audit.explanation import explain as explain
-    from .audit.judge import audit as audit
-    from .audit.usable import Runs as Runs
-    from .audit.usable import Timestamps as Timestamps
-    from .audit.usable import Triplets as Triplets
-    from .audit.usable import Windows as Windows
-    from .audit.usable import clean_runs as clean_runs
-    from .audit.usable import timestamps as timestamps
-    from .audit.usable import triplets as triplets
-    from .audit.usable import windows as windows
+    from .checks.batch import audit_many as audit_many
+    from .checks.explanation import Explanation as Explanation
+    from .checks.explanation import explain as explain
+    from .checks.usable import Runs as Runs
+    from .checks.usable import Timestamps as Timestamps
+    from .checks.usable import Triplets as Triplets
+    from .checks.usable import Windows as Windows
+    from .checks.usable import clean_runs as clean_runs
+    from .checks.usable import timestamps as timestamps
+    from .checks.usable import triplets as triplets
+    from .checks.usable import windows as windows
+    from .checks.verdict import audit as audit
+    from .dataset.build.synth import synth as synth
     from .dataset.export import export as export
     from .dataset.reader import Dataset as Dataset
     from .dataset.reader import Sample as Sample
     from .dataset.reader import open_dataset as open_dataset
     from .dataset.records import Pair as Pair
-    from .dataset.score import score as score
-    from .dataset.synth import synth as synth
-    from .dataset.verify import verify as verify
-    from .inputs.storage import read_clip as read_clip
+    from .evaluate.score import score as score
+    from .evaluate.verify import verify as verify
+    from .inputs.readers import read_clip as read_clip
     from .model.clip import Clip as Clip
     from .model.errors import ClipError as ClipError
     from .model.errors import DatasetError as DatasetError
@@ -68,11 +68,6 @@ if TYPE_CHECKING:
     from .model.results import Timing as Timing
     from .model.results import TripletStats as TripletStats
     from .model.results import WindowStats as WindowStats
-
-# Python names a folder in its parent when it first loads it. Loaded now, `audit/` cannot hide
-# the function `audit` later.
-import_module(".audit", __name__)
-del globals()["audit"]
 
 
 def __getattr__(name: str) -> object:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from .model.errors import OutputError, SettingError
-from .model.suffixes import VIDEO_SUFFIXES
+from .model.file_names import VIDEO_SUFFIXES
 
 PARTIAL_PATTERN = ".hfps-audit-*.part"
 

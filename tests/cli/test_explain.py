@@ -8,9 +8,9 @@ import pytest
 
 from fixtures.movie import Track, atom, movie
 from fixtures.timing import uniform_ticks
-from hfps_audit.analysis.series import thin
-from hfps_audit.analysis.uniformity import measure_spacing
-from hfps_audit.audit import explanation
+from hfps_audit.checks import explanation
+from hfps_audit.timing.series import thin
+from hfps_audit.timing.uniformity import measure_spacing
 from tests.support import HELD, PADDED, UNIFORM, shared_clips, validate_report, write_clip
 
 

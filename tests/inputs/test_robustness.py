@@ -12,7 +12,7 @@ import pytest
 
 import hfps_audit
 from fixtures.movie import Track, atom, full, movie, table, words, write_sparse
-from hfps_audit.inputs.mp4.reader import Reader
+from hfps_audit.inputs.byte_reader import Reader
 from hfps_audit.inputs.mp4.tree import list_atoms
 from tests.support import HELD, PADDED, ROOT, UNIFORM, audit_bytes, ids
 

@@ -32,7 +32,7 @@ def prepare(
     found = discover(named, policy.exclude, policy.times)
     sources = [*(item.location for item in found), policy.original, files_from, config]
     if policy.times:
-        from ..inputs.beside import times_location
+        from ..inputs.times.location import times_location
 
         sources += [times_location(policy.times, item.location) for item in found]
     for output in outputs:

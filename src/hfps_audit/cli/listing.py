@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 
-from ..audit.batch import map_clips
-from ..audit.examine import Examined, examine
-from ..audit.usable import Selection
+from ..checks.batch import map_clips
+from ..checks.examine import Examined, examine
+from ..checks.usable import Selection
 from ..inputs.discovery import require_distinct_paths
 from ..model.errors import SettingError
 from ..model.results import AuditResult, Finding
@@ -21,7 +21,7 @@ from .console import EXIT_CODES, tell, with_progress
 from .job import Job
 
 
-class Supply:
+class UsableClips:
     """The clips of a job that can supply frames. The others are named on standard error."""
 
     def __init__(self, job: Job, needs_trust: bool = True) -> None:
@@ -83,7 +83,7 @@ def shown_path(examined: Examined, output: str | None) -> str:
     return printable(path) if reaches_terminal(output) else path
 
 
-def write_rows(output: str | None, header: str, chunks: Iterable[str], supply: Supply) -> bool:
+def write_rows(output: str | None, header: str, chunks: Iterable[str], supply: UsableClips) -> bool:
     """Whether every row was written. An existing file is kept if no clip could be read."""
     remaining = iter(chunks)
     first = next(remaining, "")

@@ -6,18 +6,18 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ..audit.batch import map_clips
-from ..audit.extraction import count_images
-from ..audit.judge import audit_source
-from ..audit.record import render_json
-from ..audit.summary import Survey, summarise
+from ..checks.batch import map_clips
+from ..checks.extraction import count_images
+from ..checks.record import render_json
+from ..checks.totals import Run, total_run
+from ..checks.verdict import audit_source
 from ..model.errors import SettingError, require_extra
 from ..output import make_folder, write_output
 from .console import show, tell, with_progress
 from .job import prepare
 
 if TYPE_CHECKING:
-    from ..audit.explanation import Explanation
+    from ..checks.explanation import Explanation
 
 _REPORT_STYLES = ("json", "csv", "xml", "md", "html")
 
@@ -29,7 +29,7 @@ def audit_and_report(
     jobs: int | None,
     frames_dir: str | None = None,
     explaining: bool = False,
-) -> tuple[Survey, list[Explanation]]:
+) -> tuple[Run, list[Explanation]]:
     styles = {path: report_style(path) for path in reports}
     has_figures = plots is not None or "html" in styles.values()
     if has_figures:
@@ -45,7 +45,7 @@ def audit_and_report(
     explained: list[Explanation] = []
     pooled = None
     if explaining:
-        from ..audit.explanation import explain_clips, pool_clips
+        from ..checks.explanation import explain_clips, pool_clips
 
         explained = list(
             with_progress(explain_clips(inputs, policy, jobs, has_figures), len(inputs))
@@ -57,10 +57,10 @@ def audit_and_report(
             with_progress(map_clips(audit_one, inputs, jobs, policy.decode), len(inputs))
         )
         if has_figures:
-            from ..audit.explanation import explain_worst
+            from ..checks.explanation import explain_worst
 
             explained = explain_worst(inputs, results, policy)
-    run = summarise(results, job.policy)._replace(pooled=pooled)
+    run = total_run(results, job.policy)._replace(pooled=pooled)
 
     for path, style in styles.items():
         write_output(
@@ -75,7 +75,7 @@ def audit_and_report(
 
 
 def print_run(
-    run: Survey, style: str, quiet: bool = False, explained: list[Explanation] | None = None
+    run: Run, style: str, quiet: bool = False, explained: list[Explanation] | None = None
 ) -> None:
     """A reader that leaves early changes nothing: the exit code still gives the verdict."""
     if style != "text":
@@ -101,7 +101,7 @@ def report_style(path: str) -> str:
     return style
 
 
-def _render(run: Survey, style: str, explained: list[Explanation] | None) -> str:
+def _render(run: Run, style: str, explained: list[Explanation] | None) -> str:
     if style == "html":
         from ..report.html import render_html
 

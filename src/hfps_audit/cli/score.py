@@ -32,7 +32,7 @@ def command(
 
     Each prediction has the file name of its pair's blur image, or of sharp where there is no blur.
     """
-    from ..dataset.score import score
+    from ..evaluate.score import score
     from ..report.scores import render_scores, write_scores
 
     with progress_bar("pairs") as progress:

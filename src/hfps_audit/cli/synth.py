@@ -90,9 +90,9 @@ def command(
     """Make blurred and sharp pairs, or interpolation triplets (video extra)."""
     from dataclasses import replace
 
-    from ..dataset.recipe import Recipe
-    from ..dataset.synth import build_dataset
-    from ..dataset.tasks import Running
+    from ..dataset.build.recipe import Recipe
+    from ..dataset.build.synth import build_dataset
+    from ..dataset.build.tasks import Running
     from ..report.dataset_text import write_summary
     from ..report.phrases import NO_CLIPS, problem_text
     from .job import prepare

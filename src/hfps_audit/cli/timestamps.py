@@ -31,16 +31,16 @@ def command(
     The format "seconds" is one time a line, and "mkv" is Matroska timestamps v2, with a line for
     every stored frame.
     """
-    from ..audit.usable import Timestamps, list_timestamps, stored_seconds
+    from ..checks.usable import Timestamps, list_timestamps, stored_seconds
     from ..model.errors import SettingError
     from ..report.rows import csv_header, render_rows, render_times
     from .job import prepare
-    from .listing import Supply, row_style, write_rows
+    from .listing import UsableClips, row_style, write_rows
 
     job = prepare([clip], [output], decode=False, exclude=[], **settings)
     if len(job.inputs) > 1:
         raise SettingError(f"{clip} holds {len(job.inputs):,} clips; name one")
-    style, supply = row_style(style, output), Supply(job, needs_trust=False)
+    style, supply = row_style(style, output), UsableClips(job, needs_trust=False)
 
     def chunks() -> Iterator[str]:
         for examined in supply:

@@ -35,21 +35,21 @@ def command(
     step: int, style: str | None, output: str | None, index_base: int, **settings: Any
 ) -> int:
     """List interpolation triplets with t_true, the real time of the middle frame from 0 to 1."""
-    from ..analysis.spread import Tally
-    from ..audit.usable import Triplets, select_triplets
+    from ..checks.usable import Triplets, select_triplets
     from ..model.errors import SettingError
     from ..model.results import TripletStats
     from ..report.clip_text import write_triplets
     from ..report.rows import csv_header, render_rows
     from ..report.terminal import Page
+    from ..timing.spread import Tally
     from .job import prepare
-    from .listing import Supply, row_style, shown_path, write_rows
+    from .listing import UsableClips, row_style, shown_path, write_rows
 
     job = prepare(outputs=[output], **settings)
     errors = {stride: Tally() for stride in job.policy.stride}
     if not errors:
         raise SettingError("a stride is needed: add --stride K")
-    style, supply = row_style(style, output), Supply(job)
+    style, supply = row_style(style, output), UsableClips(job)
 
     def chunks() -> Iterator[str]:
         for examined in supply.shown(output):

@@ -42,7 +42,7 @@ def command(
     their pixels (video extra). The exit codes are those of the audit.
     """
     from ..dataset.records import AUDIT, MANIFEST, README, SETTINGS
-    from ..dataset.verify import verify
+    from ..evaluate.verify import verify
     from ..output import check_destination, write_output
     from ..report.verification import render_verification, write_verification
     from .publish import report_style

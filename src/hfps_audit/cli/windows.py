@@ -43,13 +43,13 @@ def command(
 
     By default they are disjoint, packed from the start of each clip.
     """
-    from ..audit.usable import Runs, Windows, select_runs, select_windows
+    from ..checks.usable import Runs, Windows, select_runs, select_windows
     from ..model.errors import SettingError
     from ..model.policy import require_odd_windows
     from ..model.wording import counted, percent
     from ..report.rows import csv_header, render_rows
     from .job import prepare
-    from .listing import Supply, make_selection, row_style, shown_path, write_rows
+    from .listing import UsableClips, make_selection, row_style, shown_path, write_rows
 
     if runs and (step is not None or everything):
         raise SettingError("--runs does not go with --step or --all")
@@ -58,7 +58,7 @@ def command(
     sizes = job.policy.window
     if sizes or not runs:
         require_odd_windows(job.policy)
-    style, supply = row_style(style, output), Supply(job)
+    style, supply = row_style(style, output), UsableClips(job)
     totals = {size: [0, 0] for size in sizes or (3,)}  # rows, and the frames that they cover
     frames = clips = uneven_clips = 0
 

@@ -1,1 +1,1 @@
-"""Datasets: planned from usable frames, rendered, stored, and read back."""
+"""A dataset on disk: its manifest, readers, export and integrity."""

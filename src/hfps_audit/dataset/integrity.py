@@ -13,10 +13,10 @@ from typing import Any
 from ..model.errors import ClipError
 from ..model.results import Finding
 from ..parallel import map_in_order
+from .build.store import LITTER, WORK, metadata_text
 from .reader import Dataset
 from .records import AUDIT, MANIFEST, METADATA, README, SETTINGS, checksum_of, read_settings
-from .rows import contradiction
-from .store import LITTER, WORK, metadata_text
+from .row_checks import contradiction
 
 Located = tuple[str, Finding]  # a file of the dataset, or "" for all of it
 

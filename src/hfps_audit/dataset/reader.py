@@ -11,7 +11,7 @@ from ..model.errors import SettingError, require_extra
 from .records import Pair, read_manifest, read_settings
 
 if TYPE_CHECKING:
-    from ..video.colour import Image
+    from ..model.arrays import Image
 
 
 class Sample(TypedDict):

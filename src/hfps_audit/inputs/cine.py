@@ -11,7 +11,7 @@ from ..model.arrays import NO_INDICES, Ints
 from ..model.clip import Clip, Media, Note, Origin
 from ..model.errors import ClipError, MalformedError, TruncatedError
 from ..model.limits import MAX_FRAMES, MAX_SPAN_TICKS, check_limit
-from .mp4.reader import Reader
+from .byte_reader import Reader
 
 _HEADER = Struct("<4xH14xIIII8x")  # compression, frames, offsets of bitmap, setup and index
 _BITMAP = Struct("<4xii2xHI")  # width, height, bits a pixel, packing

@@ -11,7 +11,7 @@ from os.path import basename, dirname
 from typing import NamedTuple
 
 from ..model.errors import ClipError, SettingError, UnreadableError
-from ..model.suffixes import ALSO_TEXT_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from ..model.file_names import ALSO_TEXT_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from ..model.urls import is_url, redact
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -82,7 +82,7 @@ def _image_clips(top: str, folders: list[str], videos: list[str], times: str | N
     named = [top] if top in folders and not videos else []
     if not times or not folders:
         return named
-    from .beside import is_pattern, times_location
+    from .times.location import is_pattern, times_location
 
     if not is_pattern(times):
         return named or ([] if videos else folders)

@@ -6,8 +6,8 @@ import os
 import re
 
 from ..model.errors import NotAMovieError, TruncatedError
-from ..model.suffixes import TIMES_SUFFIXES, VIDEO_SUFFIXES
-from .mp4.reader import Reader
+from ..model.file_names import TIMES_SUFFIXES, VIDEO_SUFFIXES
+from .byte_reader import Reader
 
 _HEAD_BYTES = 1024
 _TS_PACKETS = ((0, 188), (4, 192))  # the first sync byte and the packet size; the second is AVCHD

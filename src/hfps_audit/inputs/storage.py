@@ -1,4 +1,4 @@
-"""Opens a clip, wherever it is, and hands it to the reader for its kind."""
+"""Opens the bytes of a path, a URL or a binary file."""
 
 from __future__ import annotations
 
@@ -10,85 +10,16 @@ from contextlib import contextmanager
 from functools import partial
 from typing import IO
 
-from ..model.clip import Clip, Location
+from ..model.clip import Location
 from ..model.errors import (
-    ClipError,
-    MissingExtraError,
     SettingError,
     UnreadableError,
-    require_extra,
 )
-from ..model.policy import check_setting
 from ..model.urls import is_url, redact
-from .mp4.layout import TOP_LEVEL
-from .mp4.movie import read_movie
-from .mp4.reader import Reader
+from .byte_reader import Reader
 
 _REMOTE_READ_AHEAD = 16 << 10
 _REMOTE_PREFETCH_BYTES = 64 << 20
-
-
-def read_clip(
-    source: Location,
-    track: int | None = None,
-    evidence: bool = False,
-    *,
-    times: str | os.PathLike[str] | None = None,
-    time_column: str | int | None = None,
-    time_unit: str | None = None,
-) -> Clip:
-    """Read the timeline of a path, a URL or a seekable binary file, or raise a `ClipError`.
-
-    `track` is a track id; `evidence` also gathers frame sizes; `times` replaces the clip's own.
-    """
-    column, unit = check_setting("time_column", time_column), check_setting("time_unit", time_unit)
-    path = os.fspath(source) if isinstance(source, str | os.PathLike) else display_name(source)
-    location = None
-    if times is not None:
-        from .beside import times_location
-
-        location = times_location(check_setting("times", times), path)
-    if path and os.path.isdir(path):
-        from .images import read_images
-
-        return read_images(path, location, column, unit, evidence)
-    clip = _read_file(source, track, evidence, column, unit)
-    if location is None:
-        return clip
-    from .times.attach import load_times, with_times
-
-    return with_times(clip, load_times(location, column, unit), location)
-
-
-def _read_file(
-    source: Location, track: int | None, evidence: bool, column: str | int | None, unit: str | None
-) -> Clip:
-    """Each kind's module is imported only when it is met, so that an MP4 audit starts quickly."""
-    path = display_name(source)
-    with open_reader(source) as reader:
-        kind = "mov"
-        if reader.read(0, 8)[4:] not in TOP_LEVEL:
-            from .kinds import recognise, require_whole
-
-            kind = recognise(reader, path)
-            require_whole(reader, kind)
-        if kind == "mov":
-            return read_movie(reader, path, track, evidence)
-        if kind == "times":
-            from .times.attach import read_alone
-
-            return read_alone(reader, path, column, unit)
-        if kind == "cine":
-            from .cine import read_cine
-
-            return read_cine(reader, path, evidence)
-    try:
-        require_extra("video", "this container", "av")
-    except MissingExtraError as error:
-        raise ClipError(str(error), "missing-extra") from None
-    from .demuxed import read_demuxed
-
-    return read_demuxed(source, path, kind, track, evidence)
 
 
 def display_name(source: Location) -> str | None:

@@ -1,4 +1,6 @@
-"""Array types and the index arithmetic that both the reader and the analysis use."""
+"""Array types, and index arithmetic."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +8,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
+Image = NDArray[Any]
 
 NO_INDICES: Ints = np.empty(0, np.int64)
 

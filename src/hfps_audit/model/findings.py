@@ -1,5 +1,7 @@
 """For each finding id: the check that it belongs to, and what to do about it."""
 
+from .dataset_findings import DATASET_FINDINGS
+
 _KEEP_USABLE = "Use only the frames that `hfps-audit windows` lists."
 _VOUCH = "check the pictures with --decode, or vouch with --trust-encoded."
 _GET_ORIGINAL = f"Audit the camera original or name it with --original, {_VOUCH}"
@@ -52,6 +54,7 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
         "Use the camera original, or only the frames that `windows --decode` lists.",
     ),
     "motion-unknown": ("Source", "Use the camera original, or vouch with --trust-encoded."),
+    "flicker": ("Light", None),
     "frame-count-mismatch": ("Images", "Extract again into an empty folder, in passthrough mode."),
     "frame-count-matches": ("Images", None),
     "missing-fragments": ("File", _COPY_AGAIN),
@@ -95,36 +98,7 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
     "no-pictures": ("File", "Name a video or a folder of images, and give the times with --times."),
     "undecodable": ("File", "Copy the file again."),
     "decode-mismatch": ("File", "Do not trust frame numbers in this file; use the original."),
-    "joins-splits": ("Dataset", "The splits leak. Build the dataset again from all the clips."),
-    "no-dataset": ("Dataset", "Check the folder."),
-    "missing-file": ("Dataset", "Copy the dataset again, or run synth again to repair it."),
-    "changed-file": ("Dataset", "Copy the dataset again, or run synth again to repair it."),
-    "stray-file": ("Dataset", "Move it out of the dataset."),
-    "bad-row": ("Dataset", "Restore the manifest, or build the dataset again."),
-    "split-leak": ("Dataset", "Build the dataset again from all its clips."),
-    "unfinished": ("Dataset", "Run the same synth command again."),
-    "not-checked": ("Dataset", None),
-    "unpaired-files": ("Pairs", "Add the missing images, or remove their partners."),
-    "unpaired-folder": ("Pairs", "Add the missing folder, or verify one split at a time."),
-    "ambiguous-order": ("Pairs", "Give each label the name of its blurred image."),
-    "paired-by-order": ("Pairs", None),
-    "ignored-files": ("Pairs", None),
-    "no-pairs": ("Pairs", "Check the folders."),
-    "unreadable-image": ("Pairs", "Copy or make the image again."),
-    "size-mismatch": ("Pairs", "Crop and resize both images of a pair alike."),
-    "shifted-names": ("Pairs", "Number the blurred images and the labels from the same start."),
-    "swapped-folders": ("Pairs", "Exchange the two folders."),
-    "identical-images": ("Pairs", "Check that the blur folder holds the averaged frames."),
-    "unrelated-images": ("Pairs", "Check that both folders are of the same split and order."),
-    "stray-pairs": ("Pairs", "Look at the pairs named, and remove or remake the wrong ones."),
-    "end-frame-label": ("Offset", "Label each window with its middle frame."),
-    "off-centre-labels": ("Offset", "Use odd windows, each labelled with its middle frame."),
-    "too-little-motion": ("Offset", "Verify more pairs, or audit the clips that they came from."),
-    "offset-uncertain": ("Offset", "Verify more pairs, with names in the order of time."),
-    "labels-centred": ("Offset", None),
-    "offsets-vary": ("Offset", "Audit the clips for lost frames."),
-    "unmeasured-sequences": ("Offset", None),
-    "sampled": ("Offset", None),
+    **DATASET_FINDINGS,
 }
 
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from .clip import Origin
 from .findings import FINDINGS
+from .motion_result import Motion
 
 Verdict = Literal["pass", "unverified", "fail", "error"]
 Severity = Literal["note", "unverified", "fail", "error"]
 TimingClass = Literal["uniform", "borderline", "non-uniform"]
-MotionOutcome = Literal["even", "padded", "uneven", "unknown"]
 VERDICTS: tuple[Verdict, ...] = ("pass", "unverified", "fail", "error")  # best first
 
 
@@ -64,23 +64,6 @@ class Prediction(NamedTuple):
     sd: float
     abs_median: float
     abs_p95: float
-
-
-@dataclass(frozen=True)
-class Motion:
-    """What the pictures show. An interval has the number of the frame before it."""
-
-    outcome: MotionOutcome
-    reason: str
-    copied_frames: tuple[int, ...]
-    moving_share: float  # of intervals, whose motion was followed
-    hold_motion_ratio: float | None  # motion across a two-slot interval over that beside it
-    scene_cuts: tuple[int, ...]
-    losses: tuple[int, ...]  # intervals
-    blends: tuple[int, ...]
-    damaged_frames: tuple[int, ...]
-    unknown_share: float
-    kinds: bytes = field(repr=False)  # the verdict on each interval
 
 
 @dataclass(frozen=True)

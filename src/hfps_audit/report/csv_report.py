@@ -6,8 +6,8 @@ import csv
 import io
 from typing import Any
 
-from ..audit.record import Record, clip_record
-from ..audit.summary import Survey
+from ..checks.record import Record, clip_record
+from ..checks.totals import Run
 from ..model.safe_text import inert_cell, inert_path
 from .phrases import policy_text
 
@@ -19,7 +19,7 @@ _COLUMNS = {
 }
 
 
-def render_csv(run: Survey) -> str:
+def render_csv(run: Run) -> str:
     policy = run.policy
     paths: dict[str, tuple[str | int, ...]] = {
         name: (group, name) if group else (name,)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..dataset.summary import Summary
+from ..dataset.build.summary import Summary
 from .phrases import figure
 from .terminal import Page
 

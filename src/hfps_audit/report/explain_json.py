@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ..audit.explanation import Explanation
-from ..audit.record import Record, clip_record, render_json, window_record
-from ..audit.summary import Survey
+from ..checks.explanation import Explanation
+from ..checks.record import Record, clip_record, render_json, window_record
+from ..checks.totals import Run
 
 
-def render_explain_json(run: Survey, explained: list[Explanation]) -> str:
+def render_explain_json(run: Run, explained: list[Explanation]) -> str:
     return render_json(run, map(_record, explained), pooled=run.pooled and vars(run.pooled))
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..analysis.holds import Holds, Pooled
-from ..analysis.slots import Counts
-from ..audit.explanation import Explanation
-from ..audit.summary import Survey
+from ..checks.explanation import Explanation
+from ..checks.totals import Run
 from ..model.wording import counted, percent
+from ..timing.holds import Holds, Pooled
+from ..timing.slots import Counts
 from .clip_text import write_heading
 from .phrases import figure, policy_text, problem_text, yield_text
 from .terminal import Page, sparkline
@@ -16,7 +16,7 @@ _MOST_BARS = 7
 _CHART_LAGS = 60
 
 
-def write_explanations(page: Page, run: Survey, explained: list[Explanation]) -> None:
+def write_explanations(page: Page, run: Run, explained: list[Explanation]) -> None:
     for item in explained:
         write_heading(page, item.result)
         page.line()

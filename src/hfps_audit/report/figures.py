@@ -12,8 +12,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..audit.explanation import MOST_FIGURES, Explanation, worst_clips
-from ..audit.summary import Survey
+from ..checks.explanation import MOST_FIGURES, Explanation, worst_clips
+from ..checks.totals import Run
 from ..model.safe_text import file_stem
 from ..output import write_output
 from . import panels
@@ -36,7 +36,7 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def overview_charts(run: Survey) -> Charts:
+def overview_charts(run: Run) -> Charts:
     if not run.classes:
         return {}
     return {
@@ -60,7 +60,7 @@ def clip_charts(item: Explanation) -> Charts:
     }
 
 
-def featured(run: Survey, explained: list[Explanation]) -> tuple[list[Explanation], int]:
+def featured(run: Run, explained: list[Explanation]) -> tuple[list[Explanation], int]:
     """The clips that get charts, and how many more uneven ones do not."""
     drawable = [item for item in explained if item.series]
     chosen = [drawable[at] for at in worst_clips([item.result for item in drawable])[:MOST_FIGURES]]
@@ -85,7 +85,7 @@ def render_charts(charts: list[Callable[[Axes], None]], image_format: str) -> by
     return image.getvalue()
 
 
-def write_figures(folder: str, run: Survey, explained: list[Explanation]) -> int:
+def write_figures(folder: str, run: Run, explained: list[Explanation]) -> int:
     """Write PNG files, and return how many uneven clips were left without one."""
     images = {name: [chart] for name, chart in overview_charts(run).items()}
     chosen, left_out = featured(run, explained)

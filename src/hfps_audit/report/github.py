@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from ..audit.summary import Survey
+from ..checks.totals import Run
 from ..model.results import AuditResult
 from ..model.safe_text import printable
 from .phrases import policy_text, problem_text, tally_text
 
 
-def render_github(run: Survey) -> str:
+def render_github(run: Run) -> str:
     return workflow_commands(run.results, f"{tally_text(run)}. Policy: {policy_text(run.policy)}")
 
 

@@ -8,8 +8,8 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from .. import __version__
-from ..audit.explanation import Explanation
-from ..audit.summary import Survey
+from ..checks.explanation import Explanation
+from ..checks.totals import Run
 from ..model.results import VERDICTS
 from ..model.safe_text import printable
 from ..model.wording import percent
@@ -19,7 +19,7 @@ from .phrases import class_table, figure, policy_text, tally_text
 _MOST_ROWS = 2000
 
 
-def render_html(run: Survey, explained: list[Explanation]) -> str:
+def render_html(run: Run, explained: list[Explanation]) -> str:
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,

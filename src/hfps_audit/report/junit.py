@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from ..audit.summary import Survey
+from ..checks.totals import Run
 from ..model.results import AuditResult
 from ..model.safe_text import printable
 from .phrases import NO_CLIPS, policy_text, problem_text
 
 
-def render_junit(run: Survey) -> str:
+def render_junit(run: Run) -> str:
     return junit_suite(run.results, "policy", policy_text(run.policy))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..audit.summary import Survey
+from ..checks.totals import Run
 from ..model.results import VERDICTS
 from ..model.safe_text import printable
 from .phrases import class_table, policy_text, rate_text, tally_text
@@ -14,7 +14,7 @@ _ACTIVE = re.compile(r"[\\`*_\[\]|~#!$@:]|(?<=www)\.")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def render_markdown(run: Survey) -> str:
+def render_markdown(run: Run) -> str:
     lines = [f"## hfps-audit: {run.verdict.upper()}", "", plain(tally_text(run)), ""]
     lines += [f"Policy: {plain(policy_text(run.policy))}", ""]
     if run.classes:

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from ..analysis.holds import Holds
-from ..analysis.series import Series
-from ..audit.summary import Survey
+from ..checks.totals import Run
 from ..model.results import Timing, WindowStats
+from ..timing.holds import Holds
+from ..timing.series import Series
 
 BLUE, RED, GREY = "#2166ac", "#c0392b", "#8a8a8a"
 _GROUPS = (("uniform", True, BLUE), ("not uniform", False, RED))
@@ -22,7 +22,7 @@ _LONGEST_GAP = 30
 _LAGS = 72
 
 
-def rates(axes: Axes, run: Survey) -> None:
+def rates(axes: Axes, run: Run) -> None:
     clips = [
         (r.effective_fps, r.nominal_fps, r.timing)
         for r in run.results
@@ -58,7 +58,7 @@ def rates(axes: Axes, run: Survey) -> None:
     axes.legend(loc="lower right")
 
 
-def durations(axes: Axes, run: Survey) -> None:
+def durations(axes: Axes, run: Run) -> None:
     timings = [r.timing for r in run.results if r.timing and r.timing.nominal_interval_ticks]
     for (label, is_uniform, colour), shift in zip(_GROUPS, (-0.02, 0.02), strict=True):
         tally: Counter[float] = Counter()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..audit.summary import Survey
+from ..checks.totals import Run
 from ..model.policy import Policy, shown_settings
 from ..model.results import AuditResult, Finding
 from ..model.wording import counted, percent
@@ -28,12 +28,12 @@ def policy_text(policy: Policy) -> str:
     return (text or "defaults") + unchecked
 
 
-def tally_text(run: Survey) -> str:
+def tally_text(run: Run) -> str:
     verdicts = ", ".join(f"{count:,} {name}" for name, count in run.verdicts.items() if count)
     return f"{counted(len(run.results), 'clip')}: {verdicts}" if run.results else NO_CLIPS
 
 
-def class_table(run: Survey) -> list[list[str]]:
+def class_table(run: Run) -> list[list[str]]:
     """A header row, then one row for each measure, with a column for each timing class."""
     totals = run.classes.values()
     rows = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
-from ..dataset.score import TASKS, Bucket, Scores
+from ..evaluate.score import TASKS, Bucket, Scores
 from .markdown import markdown_table
 
 if TYPE_CHECKING:

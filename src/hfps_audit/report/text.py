@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rich.cells import cell_len
 
-from ..audit.summary import Survey
+from ..checks.totals import Run
 from ..model.results import VERDICTS, AuditResult
 from ..model.safe_text import printable
 from ..model.wording import percent
@@ -15,7 +15,7 @@ from .terminal import STYLES, Page
 _NARROWEST_PATHS, _WIDEST_PATHS = 32, 160
 
 
-def write_run(page: Page, run: Survey, quiet: bool = False) -> None:
+def write_run(page: Page, run: Run, quiet: bool = False) -> None:
     """With `quiet`, clips that pass are left out, and a run that passes prints nothing."""
     if quiet and run.verdict == "pass":
         return

@@ -11,7 +11,7 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from .. import __version__
-from ..dataset.verify import Verification
+from ..evaluate.verify import Verification
 from ..model.safe_text import inert_cell, printable
 from ..model.wording import counted
 from .github import workflow_commands

@@ -1,1 +1,1 @@
-"""The only code that decodes. It needs the [video] extra."""
+"""Decoding, colour, image files and flow. It measures nothing."""

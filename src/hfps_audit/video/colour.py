@@ -8,17 +8,16 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import cast
 
 import av
 import cv2
 import numpy as np
 from av.sidedata.sidedata import Type
-from numpy.typing import NDArray
 
+from ..model.arrays import Image
 from ..model.errors import UnsupportedError
 
-Image = NDArray[Any]
 Crop = tuple[int, int, int, int]  # pixels off the top, bottom, left and right
 
 # ITU-T H.273 code points, and the shares of red and blue in luma that go with them.

@@ -8,9 +8,10 @@ from contextlib import closing
 import cv2
 import numpy as np
 
-from ..analysis.uniformity import Spacing
+from ..model.arrays import Image
 from ..model.clip import Clip
-from .colour import Image, to_gray, to_rgb
+from ..timing.uniformity import Spacing
+from .colour import to_gray, to_rgb
 from .frames import Frames
 
 _SAMPLES = 12

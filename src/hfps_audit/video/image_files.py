@@ -12,8 +12,8 @@ import av
 import cv2
 import numpy as np
 
+from ..model.arrays import Image
 from ..model.errors import UnreadableError
-from .colour import Image
 
 MAX_PIXELS = 1 << 27  # 16K by 8K
 _MAX_FILE_BYTES = 8 * MAX_PIXELS + (1 << 20)

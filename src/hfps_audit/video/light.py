@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 from av.sidedata.sidedata import Type
 
+from ..model.arrays import Image
 from ..model.errors import UnsupportedError
-from .colour import Image, peak_of, strips
+from .colour import peak_of, strips
 
 Curve = Callable[[Image], Image]
 

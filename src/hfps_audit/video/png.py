@@ -5,7 +5,7 @@ import struct
 import numpy as np
 from isal import igzip_lib, isal_zlib
 
-from .colour import Image
+from ..model.arrays import Image
 
 _SUB, _UP, _TRUE_COLOUR = 1, 2, 2
 _SAMPLED_ROWS = 16

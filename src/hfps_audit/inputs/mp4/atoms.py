@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...model.errors import MalformedError
 from ...model.limits import MAX_SIBLING_ATOMS, check_limit
-from .reader import Reader
+from ..byte_reader import Reader
 
 U32 = Struct(">I")
 VERSION_AND_COUNT = Struct(">B3xI")

@@ -11,8 +11,8 @@ from ...model.arrays import NO_INDICES, Ints, prefix_sums, ranges
 from ...model.clip import Note
 from ...model.errors import MalformedError, UnsupportedError
 from ...model.limits import MAX_EDITS, MAX_FRAMES, MAX_SPAN_TICKS, check_limit
+from ..byte_reader import Reader
 from .atoms import VERSION_AND_COUNT, Atom, by_kind, entries, fields
-from .reader import Reader
 
 _ENTRY = tuple(
     np.dtype([("duration", f">u{width}"), ("media_time", f">i{width}"), ("rate", ">i4")])

@@ -10,8 +10,8 @@ import numpy as np
 
 from ...model.arrays import Ints, prefix_sums, ranges
 from ...model.errors import MalformedError
+from ..byte_reader import Reader
 from .atoms import Atom, children
-from .reader import Reader
 
 
 class _Shape(NamedTuple):

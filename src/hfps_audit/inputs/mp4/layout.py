@@ -10,6 +10,7 @@ import numpy as np
 
 from ...model.clip import Note
 from ...model.errors import MalformedError, NotAMovieError, TruncatedError, UnsupportedError
+from ..byte_reader import Reader
 from .atoms import (
     U32,
     Atom,
@@ -24,7 +25,6 @@ from .atoms import (
     walk,
 )
 from .fragment_index import FragmentIndex
-from .reader import Reader
 
 TOP_LEVEL = frozenset(
     b"ftyp styp moov mdat moof mfra sidx ssix free skip wide junk pnot uuid meta udta pdin "

@@ -10,10 +10,10 @@ import numpy as np
 from ...model.clip import Clip, Media, Note, OtherTrack
 from ...model.errors import MalformedError
 from ...model.limits import MAX_SPAN_TICKS, check_limit
+from ..byte_reader import Reader
 from .atoms import Atom, payload, required
 from .edits import Edits, apply_edits, everything, for_fragments, read_edits
 from .layout import read_layout
-from .reader import Reader
 from .samples import Samples, read_samples
 from .signatures import FIRST_SAMPLE_BYTES, identify, opens_with_idr
 from .tags import read_tags

@@ -12,8 +12,8 @@ from ...model.arrays import NO_INDICES, Ints, prefix_sums
 from ...model.clip import Note
 from ...model.errors import MalformedError, TruncatedError
 from ...model.limits import MAX_FRAMES, check_limit
+from ..byte_reader import Reader
 from .atoms import Atom, entries, fields, payload, required
-from .reader import Reader
 
 # Values are signed whatever the version: iPhones write negative offsets in a version-0 ctts.
 _RUN = np.dtype([("count", ">u4"), ("value", ">i4")])

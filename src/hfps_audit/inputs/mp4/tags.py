@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import islice
 
 from ...model.errors import MalformedError
+from ..byte_reader import Reader
 from .atoms import Atom, meta_header_bytes, payload, walk
-from .reader import Reader
 
 _MAX_VALUE_BYTES = 256
 _MAX_TAGS = 4096

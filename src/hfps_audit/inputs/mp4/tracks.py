@@ -6,8 +6,8 @@ from struct import Struct
 from typing import NamedTuple
 
 from ...model.errors import MalformedError, NotAMovieError
+from ..byte_reader import Reader
 from .atoms import U32, Atom, by_kind, fields, payload, required, walk
-from .reader import Reader
 from .samples import sample_count
 
 _TKHD = (Struct(">3xB8xI"), Struct(">3xB16xI"))  # flags and track id, by version

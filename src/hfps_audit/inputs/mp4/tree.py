@@ -12,6 +12,7 @@ from pymp4.parser import Box
 
 from ...model.errors import MalformedError, UnsupportedError
 from ...model.limits import MAX_DEPTH, check_limit
+from ..byte_reader import Reader
 from .atoms import (
     VERSION_AND_COUNT,
     Atom,
@@ -24,7 +25,6 @@ from .atoms import (
 )
 from .edits import NORMAL_RATE, read_edit_table
 from .layout import TOP_LEVEL, inflate, refuse_other_formats
-from .reader import Reader
 from .samples import read_runs, read_sizes
 
 # Tags are listed and never decoded, because location is one of them.

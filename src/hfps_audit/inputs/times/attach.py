@@ -13,7 +13,7 @@ from ...model.errors import ClipError
 from ...model.limits import MAX_TABLE_BYTES, check_limit
 from ...model.urls import redact
 from ...model.wording import counted
-from ..mp4.reader import Reader
+from ..byte_reader import Reader
 from ..storage import open_reader
 from .timeline import Times, parse_times
 

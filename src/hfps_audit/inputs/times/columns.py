@@ -9,8 +9,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...model.errors import ClipError
+from ...model.file_names import IMAGE_SUFFIXES
 from ...model.policy import UNIT_DIGITS
-from ...model.suffixes import IMAGE_SUFFIXES
 from .numbers import DATE, NUMBER
 from .table import OWN_HEADER, Table, bad_times, cell_text
 

@@ -10,10 +10,10 @@ from ...model.arrays import NO_INDICES, Ints
 from ...model.errors import ClipError
 from ...model.policy import UNIT_DIGITS
 from .columns import choose_columns, label
+from .delimited import read_text
 from .npy import read_npy
 from .numbers import to_ticks
 from .table import OWN_HEADER, Cells, Table, bad_times, cell_text
-from .text import read_text
 
 _FINEST_DIGITS = 9  # nanoseconds; further decimals are a float's noise
 _SLOWEST_CLOCK_HZ = 600

@@ -1,0 +1,156 @@
+"""Why a clip's timing is as it is: the audit, how the holds fall, and the other evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Unpack
+
+import numpy as np
+
+from ..inputs.discovery import Input
+from ..model.clip import Clip, Location
+from ..model.motion_result import Motion
+from ..model.policy import Policy, Settings, make_policy
+from ..model.results import AuditResult, WindowStats
+from ..model.wording import counted, percent
+from ..timing.holds import Holds, Pooled, describe_holds, pool
+from ..timing.lines import sharpest_bend
+from ..timing.series import Series, thin
+from ..timing.uniformity import Spacing
+from .batch import map_clips
+from .evidence import Evidence, weigh_evidence
+from .examine import examine
+from .verdict import judge, window_stats
+
+MOST_FIGURES = 24
+_PAPER_SIZES = (7, 11, 13)
+_CURVE_SIZES = range(3, 32, 2)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Only `result` is filled for a clip that could not be read."""
+
+    result: AuditResult
+    sentence: str = ""
+    holds: Holds | None = None
+    evidence: tuple[Evidence, ...] = ()
+    windows: tuple[WindowStats, ...] = ()  # at the sizes asked for, else the paper's
+    series: Series | None = None  # these two are for figures
+    curve: tuple[WindowStats, ...] = ()
+
+
+def explain(source: Location | Clip, **settings: Unpack[Settings]) -> Explanation:
+    """Explain one clip, or raise a `ClipError` if it cannot be read."""
+    return _explain(source, make_policy(settings), for_figures=False)
+
+
+def explain_clips(
+    inputs: list[Input], policy: Policy, jobs: int | None, for_figures: bool
+) -> Iterator[Explanation]:
+    work = partial(_explain, policy=policy, for_figures=for_figures)
+    for outcome in map_clips(work, inputs, jobs, policy.decode):
+        yield Explanation(outcome) if isinstance(outcome, AuditResult) else outcome
+
+
+def explain_worst(
+    inputs: list[Input], results: Sequence[AuditResult], policy: Policy
+) -> list[Explanation]:
+    """Go back to the audited clips that figures have room for. Nothing is decoded twice."""
+    explained: list[Explanation] = []
+    for at in worst_clips(results)[:MOST_FIGURES]:
+        work = partial(_explain, policy=policy, for_figures=True, motion=results[at].motion)
+        (again,) = map_clips(work, [inputs[at]])
+        if isinstance(again, Explanation):
+            explained.append(replace(again, result=results[at]))
+    return explained
+
+
+def pool_clips(explained: Sequence[Explanation]) -> Pooled | None:
+    holds = [item.holds for item in explained if item.holds]
+    return pool(holds) if len(holds) > 1 else None
+
+
+def worst_clips(results: Sequence[AuditResult]) -> list[int]:
+    """The positions of the clips that are not uniform, the most held first."""
+    shares = {
+        at: result.timing.held_fraction
+        for at, result in enumerate(results)
+        if result.timing and result.timing.timing_class != "uniform"
+    }
+    return sorted(shares, key=lambda at: -shares[at])
+
+
+def _explain(
+    source: Location | Clip, policy: Policy, for_figures: bool, motion: Motion | None = None
+) -> Explanation:
+    examined = examine(source, policy, evidence=True, motion=motion)
+    result = judge(examined)
+    holds = describe_holds(examined.spacing, examined.slowdown)
+    explanation = Explanation(
+        result,
+        _sentence(examined.spacing, holds, result),
+        holds,
+        weigh_evidence(examined),
+        result.windows or tuple(window_stats(examined, size) for size in _PAPER_SIZES),
+    )
+    if not for_figures or examined.spacing.timing_class == "uniform":
+        return explanation
+    curve = tuple(window_stats(examined, size) for size in _CURVE_SIZES)
+    return replace(explanation, series=thin(examined.spacing), curve=curve)
+
+
+def _sentence(spacing: Spacing, holds: Holds, result: AuditResult) -> str:
+    held = f"{percent(spacing.held_fraction)} of intervals are held"
+    if spacing.is_rough:
+        lost = counted(spacing.missing_frames, "frame")
+        seen = f"; {lost} can be seen to be missing" if spacing.missing_frames else ""
+        return f"The stamps wander, as when they are taken on arrival at a computer{seen}."
+    if spacing.is_ambiguous and holds.pattern in ("periodic", "scattered"):
+        return f"The clock is too coarse to tell lost frames from rounding; {held}."
+    match holds.pattern:
+        case "rounding":
+            drift = " and slow clock drift" if spacing.explained_by == "drift" else ""
+            caveat = "" if result.trusted else ", but software writes such a table anyway"
+            if result.motion and result.motion.outcome in ("padded", "uneven"):
+                return f"The table is even, but the pictures are not: {result.motion.reason}."
+            return f"The frames are evenly spaced, apart from rounding{drift}{caveat}."
+        case "cuts":
+            return f"The frames are evenly spaced, apart from {counted(len(spacing.cuts), 'cut')}."
+        case "ends" if result.timing and result.timing.clean_range:
+            first, last = result.timing.clean_range
+            return f"The trouble is only at the ends: frames {first} to {last} are clean."
+        case "periodic":
+            return (
+                f"Frames are lost in periodic clusters, every {holds.period_frames:.1f} frames "
+                f"({holds.period_ms:.0f} ms) from {_cluster_onset_seconds(spacing, holds):.2f} s "
+                f"on; {held}."
+            )
+        case "isolated":
+            what = counted(
+                len(spacing.faults),
+                "isolated drop" if len(spacing.held) == len(spacing.faults) else "isolated fault",
+            )
+            return f"A steady clip has {what}, the first after frame {spacing.faults[0]}."
+        case "rate-change":
+            frame = sharpest_bend(spacing.ticks)
+            seconds = spacing.ticks[frame] / spacing.timescale
+            return f"The frame rate changes, most sharply near frame {frame} ({seconds:.2f} s)."
+        case "scattered":
+            first, last = spacing.held[[0, -1]]
+            return (
+                f"Frames are lost between frames {first} and {last + 1}, with no period that the "
+                f"test can find; {held}."
+            )
+    if not spacing.slot_ticks:
+        return "All the frames have the same time."
+    return "The timing shows general jitter: the intervals vary, and not by whole frames."
+
+
+def _cluster_onset_seconds(spacing: Spacing, holds: Holds) -> float:
+    """Where the unbroken series of clusters begins. A stray drop may come long before it."""
+    held = spacing.held[: len(spacing.held) // 2 + 1]
+    breaks = np.flatnonzero(np.diff(held) > 3 * (holds.period_frames or 0))
+    return int(spacing.ticks[held[breaks[-1] + 1 if len(breaks) else 0]]) / spacing.timescale

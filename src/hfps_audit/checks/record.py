@@ -1,0 +1,101 @@
+"""The stored form of an audit, for JSON reports and datasets. `report/schema.json` describes it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .. import __version__
+from ..model.policy import shown_settings
+from ..model.results import AuditResult, Timing, WindowStats
+from ..model.safe_text import shell_line
+from .totals import Run
+
+SCHEMA_VERSION = 1
+_ORIGIN_FIELDS = (
+    "make",
+    "model",
+    "codec",
+    "width",
+    "height",
+    "encoder",
+    "software_encoder",
+    "software_muxer",
+    "camera_trace",
+    "timed_by",
+)
+Record = dict[str, Any]
+
+_encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+
+
+def render_json(run: Run, clips: Iterable[Record] | None = None, **extra: Any) -> str:
+    """One line for each clip, so that large reports stay quick to write, diff and grep."""
+    head = {
+        "schema": SCHEMA_VERSION,
+        "version": __version__,
+        "verdict": run.verdict,
+        "policy": shown_settings(run.policy),
+        "summary": _summary(run),
+        **extra,
+    }
+    lines = "".join(f" {_encode(key)}: {_encode(value)},\n" for key, value in head.items())
+    records = ",\n  ".join(map(_encode, map(clip_record, run.results) if clips is None else clips))
+    return f'{{\n{lines} "clips": [\n  {records}\n ]\n}}\n'
+
+
+def clip_record(result: AuditResult) -> Record:
+    command = result.extract_command
+    return {
+        "path": result.path,
+        "verdict": result.verdict,
+        "findings": [vars(finding) for finding in result.findings],
+        "track_id": result.track_id,
+        "timescale": result.timescale,
+        "frames": result.frames,
+        "stored_frames": result.stored_frames,
+        "span_ticks": result.span_ticks,
+        "span_seconds": result.span_seconds,
+        "nominal_fps": result.nominal_fps,
+        "effective_fps": result.effective_fps,
+        "capture_fps": result.capture_fps,
+        "capture_fps_from": result.capture_fps_from,
+        "source": result.source
+        and {"trusted": result.trusted, "trust_reason": result.trust_reason}
+        | {name: getattr(result.source, name) for name in _ORIGIN_FIELDS},
+        "timing": result.timing and _timing(result.timing),
+        "windows": [window_record(window) for window in result.windows],
+        "longest_window": result.longest_window,
+        "triplets": [{**vars(t), "error": t.error and vars(t.error)} for t in result.triplets],
+        "motion": result.motion
+        and {k: v for k, v in vars(result.motion).items() if k not in ("kinds", "notes")},
+        "extract_command": command and shell_line(command),
+    }
+
+
+def window_record(window: WindowStats) -> Record:
+    predicted = window.predicted and window.predicted._asdict()
+    return {**vars(window), "delta": window.delta and vars(window.delta), "predicted": predicted}
+
+
+def _timing(timing: Timing) -> Record:
+    record = {"class": timing.timing_class, **vars(timing)}
+    del record["timing_class"], record["held_share_over_time"], record["durations"]
+    return record
+
+
+def _summary(run: Run) -> Record:
+    return {
+        "clips": len(run.results),
+        "verdicts": run.verdicts,
+        "other_videos": run.other_videos,
+        "classes": {
+            name: {**totals._asdict(), "windows": _yields(totals.windows)}
+            for name, totals in run.classes.items()
+        },
+    }
+
+
+def _yields(windows: Mapping[int, tuple[int, int]]) -> list[Record]:
+    return [{"size": n, "usable": usable, "count": count} for n, (usable, count) in windows.items()]

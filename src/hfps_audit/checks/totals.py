@@ -1,0 +1,65 @@
+"""A whole run: its results, its settings, and totals by timing class (the paper's Table 2)."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..model.policy import Policy
+from ..model.results import VERDICTS, AuditResult, Verdict, worst
+
+if TYPE_CHECKING:
+    from ..timing.holds import Pooled
+
+TIMING_CLASSES = ("uniform", "borderline", "non-uniform")
+
+
+class ClassTotals(NamedTuple):
+    clips: int
+    minutes: float
+    frames: int
+    effective_fps: tuple[float, float] | None  # lowest and highest
+    held_fraction: float
+    residual_ticks: tuple[float, float]
+    windows: dict[int, tuple[int, int]]  # size: usable, count
+
+
+class Run(NamedTuple):
+    results: Sequence[AuditResult]
+    policy: Policy
+    verdict: Verdict  # `error` where no clip was found
+    verdicts: dict[Verdict, int]
+    classes: dict[str, ClassTotals]
+    other_videos: int  # in containers that are not read
+    pooled: Pooled | None = None  # from `explain`, over several clips
+
+
+def total_run(results: Sequence[AuditResult], policy: Policy) -> Run:
+    counts = Counter(result.verdict for result in results)
+    classes = {}
+    for name in TIMING_CLASSES:
+        if members := [r for r in results if r.timing and r.timing.timing_class == name]:
+            classes[name] = _totals(members)
+    verdicts = {verdict: counts[verdict] for verdict in VERDICTS}
+    other_videos = sum(f.id == "other-container" for result in results for f in result.findings)
+    return Run(results, policy, worst(counts, default="error"), verdicts, classes, other_videos)
+
+
+def _totals(results: list[AuditResult]) -> ClassTotals:
+    timings = [result.timing for result in results if result.timing]
+    rates = [result.effective_fps for result in results if result.effective_fps]
+    residuals = [timing.residual_ticks for timing in timings]
+    intervals = sum(timing.intervals for timing in timings)
+    return ClassTotals(
+        clips=len(results),
+        minutes=sum(result.footage_seconds for result in results) / 60,
+        frames=sum(result.frames or 0 for result in results),
+        effective_fps=(min(rates), max(rates)) if rates else None,
+        held_fraction=sum(timing.held_intervals for timing in timings) / max(intervals, 1),
+        residual_ticks=(min(residuals), max(residuals)),
+        windows={
+            same[0].size: (sum(w.usable for w in same), sum(w.count for w in same))
+            for same in zip(*(result.windows for result in results), strict=True)
+        },
+    )

@@ -1,0 +1,1 @@
+"""The gapless exposure: the scene between frames, from optical flow."""

@@ -1,0 +1,1 @@
+"""`score` and `verify`."""

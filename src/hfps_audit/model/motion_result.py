@@ -1,0 +1,28 @@
+"""What `--decode` finds in a clip."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .clip import Note
+
+MotionOutcome = Literal["even", "padded", "uneven", "unknown"]
+
+
+@dataclass(frozen=True)
+class Motion:
+    """What the pictures show. An interval has the number of the frame before it."""
+
+    outcome: MotionOutcome
+    reason: str
+    copied_frames: tuple[int, ...]
+    moving_share: float  # of intervals, whose motion was followed
+    hold_motion_ratio: float | None  # motion across a two-slot interval over that beside it
+    scene_cuts: tuple[int, ...]
+    losses: tuple[int, ...]  # intervals
+    blends: tuple[int, ...]
+    damaged_frames: tuple[int, ...]
+    unknown_share: float
+    kinds: bytes = field(repr=False)  # the verdict on each interval
+    notes: tuple[Note, ...] = ()  # for the findings

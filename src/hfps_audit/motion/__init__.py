@@ -1,0 +1,1 @@
+"""From pictures to motion, and to each interval's fault."""
