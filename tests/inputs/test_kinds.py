@@ -80,7 +80,7 @@ def test_one_set_of_times_gives_the_same_figures_windows_and_pictures(cli, kind)
     times = settings.get("times")
     assert numbers(path, times=times) == [(number, number) for number in range(COUNT)]
     media = hfps_audit.read_clip(path, evidence=True, times=times).media
-    assert (len(media.frame_bytes), bool(media.picture_header)) == (COUNT, True)
+    assert len(media.frame_bytes) == COUNT
     assert (result.extract_command is None) == kind.startswith("images")
 
 

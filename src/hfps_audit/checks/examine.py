@@ -33,6 +33,7 @@ class Examined:
     spacing: Spacing
     trust: Trust
     motion: Motion | None
+    original: str | None = None  # the location of the clip that `--original` matched
 
     @property
     def trusted(self) -> bool:
@@ -99,16 +100,18 @@ def examine(
     source: Location | Clip, policy: Policy, evidence: bool = False, motion: Motion | None = None
 ) -> Examined:
     """`motion` is what an earlier look at the same clip found, and saves decoding it again."""
-    clip = _as_clip(source, policy, evidence)
+    clip = _as_clip(source, policy, evidence or policy.decode)
     if clip.frames < 3:
         stored = f" of {clip.stored_frames:,} stored" if clip.stored_frames else ""
         raise ClipError(
             f"{counted(clip.frames, 'frame')} shown{stored}; an audit needs 3", "too-few-frames"
         )
     spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts, clip.lost)
-    inherited = None
+    inherited = original = None
     if policy.original:
-        clip, spacing, inherited = _beside_original(clip, spacing, policy, policy.original)
+        clip, spacing, inherited, original = _beside_original(
+            clip, spacing, policy, policy.original
+        )
     if policy.decode and motion is None:
         if isinstance(source, Clip):
             raise SettingError("decode needs the file itself, not a Clip")
@@ -118,9 +121,8 @@ def examine(
     if motion and motion.scene_cuts:
         clip = replace(clip, cuts=np.union1d(clip.cuts, motion.scene_cuts))
         spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts, clip.lost)
-    return Examined(
-        clip, policy, spacing, weigh_trust(clip, spacing, policy, motion, inherited), motion
-    )
+    trust = weigh_trust(clip, spacing, policy, motion, inherited)
+    return Examined(clip, policy, spacing, trust, motion, original)
 
 
 def usable_windows(examined: Examined, size: int) -> tuple[Floats, Bools]:
@@ -153,19 +155,19 @@ def _as_clip(source: Location | Clip, policy: Policy, evidence: bool) -> Clip:
 
 def _beside_original(
     clip: Clip, spacing: Spacing, policy: Policy, place: str
-) -> tuple[Clip, Spacing, Trust | None]:
+) -> tuple[Clip, Spacing, Trust | None, str | None]:
     from .original import compare, find_original, timed_as
 
     location = find_original(
         clip.path, place, not weigh_trust(clip, spacing, Policy(), None, None).objection
     )
     if location is None:
-        return clip, spacing, None
+        return clip, spacing, None, None
     try:
         original = examine(location, Policy(capture_fps=policy.capture_fps))
     except ClipError as error:
         raise ClipError(f"the original {redact(location)}: {error}", "no-original") from error
     trust = compare(spacing, original.spacing, original.clip.path, original.trust)
     if trust.objection and trust.objection.severity == "fail":
-        return clip, spacing, trust
-    return timed_as(clip, original.clip), original.spacing, trust
+        return clip, spacing, trust, None
+    return timed_as(clip, original.clip), original.spacing, trust, location

@@ -6,16 +6,19 @@ clip is trusted on evidence of its camera, never for the lack of a known name.
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..inputs.discovery import matches
 from ..model.arrays import Ints
 from ..model.clip import Clip
 from ..model.findings import APPLE_REWRITTEN
 from ..model.motion_result import Motion
 from ..model.policy import Policy
 from ..model.results import Finding
+from ..model.urls import is_url
 from ..model.wording import counted
 from ..timing.clock import has_squeezed_frames, sensor_mark
 from ..timing.uniformity import Spacing
@@ -43,9 +46,16 @@ def weigh_trust(
     if not is_matched and (doubt := _numbers_in_doubt(clip, spacing)):
         return _refused(doubt)
     trust = original or _from_evidence(clip, spacing, policy)
-    if trust.objection and policy.trust_encoded:
+    if trust.objection and _is_vouched_for(clip.path, policy):
         trust = noted("trust-granted", f"trusted on request, though {trust.reason}")
     return _with_pictures(trust, motion) if motion else trust
+
+
+def _is_vouched_for(path: str | None, policy: Policy) -> bool:
+    if policy.trust_encoded or not policy.trust or not path:
+        return policy.trust_encoded
+    # The folders above the working one are no part of what a user means by a name.
+    return matches(path, path if is_url(path) else os.path.relpath(path), policy.trust)
 
 
 def noted(finding_id: str, reason: str) -> Trust:

@@ -13,7 +13,7 @@ from ..model.errors import ClipError, MalformedError, TruncatedError
 from ..model.limits import MAX_FRAMES, MAX_SPAN_TICKS, check_limit
 from .byte_reader import Reader
 
-_HEADER = Struct("<4xH14xIIII8x")  # compression, frames, offsets of bitmap, setup and index
+_HEADER = Struct("<4xH14xIIII4xI")  # compression, frames, three offsets, the trigger's time
 _BITMAP = Struct("<4xii2xHI")  # width, height, bits a pixel, packing
 _SETUP_MARK = Struct("<140x2sH")  # "ST", and the length of the setup
 _SETUP = Struct("<768xI16xI16xI")  # rate, colour enabled, colour filter
@@ -27,7 +27,9 @@ _JUMP_SECONDS, _JUMP_INTERVALS = 3600, 1000
 
 
 def read_cine(reader: Reader, path: str | None, evidence: bool) -> Clip:
-    compression, frames, bitmap_at, setup_at, index_at = _fields(reader, 0, _HEADER)
+    compression, frames, bitmap_at, setup_at, index_at, trigger_seconds = _fields(
+        reader, 0, _HEADER
+    )
     check_limit(frames, MAX_FRAMES, "frames")
     width, height, bits, packing = _fields(reader, bitmap_at, _BITMAP)
     mark, setup_bytes = _fields(reader, setup_at, _SETUP_MARK)
@@ -62,8 +64,7 @@ def read_cine(reader: Reader, path: str | None, evidence: bool) -> Clip:
         first_packet_ticks=0,
         shown=slice(None),
         frame_bytes=sizes,
-        # The header has the trigger's time, which tells takes apart.
-        picture_header=reader.read(0, _HEADER.size) + reader.read(bitmap_at, _BITMAP.size),
+        keyframes=np.arange(frames) if evidence else None,
         is_counted=True,
         refusal=refusal,
     )
@@ -76,6 +77,9 @@ def read_cine(reader: Reader, path: str | None, evidence: bool) -> Clip:
         camera="Phantom",
         timed_by=None if stamps is None else "the camera's time block",
         untimed="this .cine" if stamps is None else None,
+        # Developed colour and 10-bit packing both carry a gamma curve.
+        curve="linear" if bits <= 16 and packing == _PLAIN else None,
+        recorded_day=trigger_seconds // 86400 or None,
     )
     return Clip(ticks, timescale, cuts, origin, media, path, notes)
 

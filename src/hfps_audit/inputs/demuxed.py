@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import av
 import numpy as np
 
-from ..model.arrays import NO_INDICES, Ints
+from ..model.arrays import NO_INDICES, Bools, Ints
 from ..model.clip import Clip, Location, Media, Note, Origin
 from ..model.errors import (
     ClipError,
@@ -21,7 +21,7 @@ from ..model.errors import (
 )
 from ..model.limits import MAX_FRAMES, MAX_SPAN_TICKS, check_limit
 from .ffmpeg import open_container
-from .mp4.signatures import CAMERA_NAME, ENCODER_NAME, FIRST_SAMPLE_BYTES, find_signature
+from .mp4.signatures import CAMERA_NAME, ENCODER_NAME, FIRST_SAMPLE_BYTES, find_signature, log_curve
 
 _UNTIMED = {"avi": "AVI", "h264": "raw H.264", "hevc": "raw HEVC"}
 _ASSUMED_FPS = Fraction(25)  # as FFmpeg does
@@ -43,7 +43,7 @@ class _Packets(NamedTuple):
     times: Ints  # in decode order
     sizes: Ints
     head: bytes  # of the first
-    opens_with_keyframe: bool
+    is_keyframe: Bools
 
 
 def read_demuxed(
@@ -85,9 +85,9 @@ def read_demuxed(
         ticks=stored * tick.numerator,
         first_packet_ticks=times.item(0) * tick.numerator,
         shown=slice(None),
-        starts_before_keyframe=not packets.opens_with_keyframe or bool(order[0]),
+        starts_before_keyframe=not packets.is_keyframe[0] or bool(order[0]),
         frame_bytes=packets.sizes[order] if evidence else None,
-        picture_header=header + packets.head,
+        keyframes=np.flatnonzero(packets.is_keyframe[order]) if evidence and not untimed else None,
         is_counted=untimed is not None,
     )
     ticks = media.ticks - media.ticks[0]
@@ -116,18 +116,19 @@ def _choose_video(container: Any, track: int | None) -> tuple[Any, tuple[Note, .
 
 def _list_packets(container: Any, stream: Any, by_decode_time: bool) -> _Packets:
     """AVI numbers its packets, and leaves a number out for a frame that was dropped."""
-    times, sizes = array("q"), array("q")
-    head, is_keyframe = b"", False
+    times, sizes, keys = array("q"), array("q"), array("b")
+    head = b""
     for packet in container.demux(stream):
         if size := packet.size:
             if not times:
-                head, is_keyframe = bytes(packet)[:FIRST_SAMPLE_BYTES], packet.is_keyframe
+                head = bytes(packet)[:FIRST_SAMPLE_BYTES]
             elif len(times) == MAX_FRAMES:
                 check_limit(len(times) + 1, MAX_FRAMES, "frames or more")
             time = packet.dts if by_decode_time else packet.pts
             times.append(_NO_TIME if time is None else time)
             sizes.append(size)
-    return _Packets(np.array(times, np.int64), np.array(sizes, np.int64), head, is_keyframe)
+            keys.append(packet.is_keyframe)
+    return _Packets(np.array(times), np.array(sizes), head, np.array(keys, bool))
 
 
 def _check_length(container: Any, stream: Any, demuxer: str, times: Ints) -> None:
@@ -190,4 +191,5 @@ def _identify(container: Any, stream: Any, first_bytes: bytes, untimed: str | No
         is_remuxed=True,
         rewritten=f"{muxer or 'software'} wrote this file",
         untimed=untimed,
+        curve=log_curve(tag("com.dji.camera.colorgammasxs", "com.apple.proapps.customgamma")),
     )

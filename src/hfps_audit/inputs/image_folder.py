@@ -6,7 +6,6 @@ import os
 import re
 from dataclasses import replace
 from decimal import Decimal
-from zlib import crc32
 
 import numpy as np
 
@@ -22,7 +21,6 @@ from .times.timeline import Times, parse_times
 
 _DIGITS = re.compile(r"[0-9]+")
 _DECIMAL = re.compile(r"[0-9]+(?:\.[0-9]+)?")
-_SAMPLED_BYTES = 1 << 16
 
 
 def read_images(
@@ -43,7 +41,7 @@ def read_images(
         media = Media("images", None, count, 1, np.arange(count), 0, slice(None), files=files)
         if evidence:
             sizes = np.array([os.stat(file).st_size for file in files], np.int64)
-            media = replace(media, frame_bytes=sizes, picture_header=_digest(files))
+            media = replace(media, frame_bytes=sizes, keyframes=media.ticks)
     except OSError as error:
         raise UnreadableError(f"{error.filename} cannot be read: {error.strerror}") from error
     origin = Origin(codec=IMAGE_CODECS[names[0][names[0].rindex(".") :].lower()])
@@ -123,14 +121,3 @@ def _as_listed(folder: str, names: list[str], times: Times) -> list[str]:
             )
         unused.remove(name)
     return ordered
-
-
-def _digest(files: tuple[str, ...]) -> bytes:
-    """Uncompressed images all have one size, so some of their bytes must tell takes apart."""
-    digest = 0
-    for path in (files[0], files[len(files) // 2], files[-1]):
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                file.seek(max(os.path.getsize(path) - _SAMPLED_BYTES, 0) // 2)
-                digest = crc32(file.read(_SAMPLED_BYTES), digest)
-    return digest.to_bytes(4)

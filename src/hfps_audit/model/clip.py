@@ -43,6 +43,8 @@ class Origin:
     untimed: str | None = None  # a container that stores a rate at most, so the times are made up
     capture_fps: float | None = None
     capture_fps_from: str | None = None
+    curve: str | None = None  # "linear", or a log curve that only the maker's own tags name
+    recorded_day: int | None = field(default=None, repr=False)  # only to sort by; never shown
     video_seconds: float | None = None  # as stored
     other_tracks: tuple[OtherTrack, ...] = ()
 
@@ -67,8 +69,9 @@ class Media:
     delay_seconds: float = 0.0
     ffmpeg_misreads_edits: bool = False
     starts_before_keyframe: bool = False
-    frame_bytes: Ints | None = None  # with `evidence`
-    picture_header: bytes = b""  # the display matrix and the sample description
+    frame_bytes: Ints | None = None  # with `evidence`: by frame number, so like `ticks[shown]`
+    # With `evidence`: the sorted positions in `ticks` at which decoding can start.
+    keyframes: Ints | None = None  # None where the stream cannot be sought
     is_counted: bool = False  # pictures have no timestamps, and are known by their order
     files: tuple[str, ...] = ()  # one image a frame
     refusal: str | None = None  # why the pictures must not be decoded

@@ -33,6 +33,7 @@ class Settings(SourceSettings, total=False):
     window: int | Iterable[int]
     stride: int | Iterable[int]
     allow_even: bool
+    trust: str | Iterable[str]
     min_usable: float | None
     blur_px: float | None
 
@@ -43,6 +44,7 @@ class Policy:
     stride: tuple[int, ...] = ()
     allow_even: bool = False
     trust_encoded: bool = False
+    trust: tuple[str, ...] = ()  # globs: vouch for the matching clips only
     decode: bool = False
     expect_fps: float | None = None
     capture_fps: float | None = None
@@ -87,9 +89,9 @@ def check_setting(name: str, value: Any) -> Any:
     items = tuple(value) if is_list else (value,)
     if name in ("window", "stride"):
         return tuple(dict.fromkeys(whole_number(label, item) for item in items))
-    if name == "exclude":
+    if name in ("exclude", "trust"):
         if not all(isinstance(item, str) for item in items):
-            raise SettingError(f"exclude must be a list of patterns, not {value!r}")
+            raise SettingError(f"{name} must be a list of patterns, not {value!r}")
         return items
     if name in ("allow_even", "trust_encoded", "decode"):
         if not isinstance(value, bool):

@@ -46,6 +46,7 @@ class _Runs(NamedTuple):
     data_start: Ints
     default_duration: Ints
     default_size: Ints
+    default_flags: Ints
     first_flags: Ints  # of its first sample
     is_anchored: Bools  # the first run after a `tfdt`
     anchor_ticks: Ints
@@ -71,7 +72,7 @@ def append_fragments(layout: Layout, moofs: Fragments, track_id: int, earlier: S
         raise TruncatedError(f"media data is missing: {total:,} frames cannot fit in the file")
 
     first = prefix_sums(runs.counts)
-    durations, sizes, offsets = _sample_fields(moofs, runs)
+    durations, sizes, flags, offsets = _sample_fields(moofs, runs)
     run_bytes = np.add.reduceat(sizes, first[:-1])
     check_media_end(int((runs.data_start + run_bytes).max()), layout.media_end)
     check_durations(durations[:-1], "a trun")
@@ -105,6 +106,10 @@ def append_fragments(layout: Layout, moofs: Fragments, track_id: int, earlier: S
         earlier = earlier._replace(
             first_offset=int(runs.data_start[0]), first_keyframe=int(is_late)
         )
+    if earlier.is_keyframe is not None:
+        flags[first[:-1]] = runs.first_flags
+        is_keyframe = np.append(earlier.is_keyframe, ~_has(flags, _NOT_A_KEYFRAME))
+        earlier = earlier._replace(is_keyframe=is_keyframe)
     return earlier._replace(
         ticks=np.concatenate([earlier.ticks, times]),
         sizes=np.concatenate([earlier.sizes, sizes]),
@@ -160,6 +165,7 @@ def _read_runs(layout: Layout, moofs: Fragments, track_id: int) -> _Runs:
         data_start,
         duration[row],
         size[row],
+        sample_flags[row],
         first_flags[kept],
         is_anchored,
         time[row],
@@ -167,8 +173,8 @@ def _read_runs(layout: Layout, moofs: Fragments, track_id: int) -> _Runs:
     )
 
 
-def _sample_fields(moofs: Fragments, runs: _Runs) -> tuple[Ints, Ints, Ints]:
-    """Each sample's duration, size and composition offset."""
+def _sample_fields(moofs: Fragments, runs: _Runs) -> tuple[Ints, Ints, Ints, Ints]:
+    """Each sample's duration, size, flags and composition offset."""
     entry_bytes = _entry_bytes(runs.flags).repeat(runs.counts)
     entry_at = runs.table.repeat(runs.counts)
     entry_at += entry_bytes * ranges(np.zeros_like(runs.counts), runs.counts)
@@ -183,6 +189,7 @@ def _sample_fields(moofs: Fragments, runs: _Runs) -> tuple[Ints, Ints, Ints]:
     return (
         _signed(field(0x100, runs.default_duration)),
         field(0x200, runs.default_size),
+        field(0x400, runs.default_flags),
         _signed(field(0x800, np.zeros_like(runs.counts))),
     )
 

@@ -11,10 +11,10 @@ from ...model.clip import Clip, Media, Note, OtherTrack
 from ...model.errors import MalformedError
 from ...model.limits import MAX_SPAN_TICKS, check_limit
 from ..byte_reader import Reader
-from .atoms import Atom, payload, required
+from .atoms import Atom, required
 from .edits import Edits, apply_edits, everything, for_fragments, read_edits
 from .layout import read_layout
-from .samples import Samples, read_samples
+from .samples import Samples, read_keyframes, read_samples
 from .signatures import FIRST_SAMPLE_BYTES, identify, opens_with_idr
 from .tags import read_tags
 from .tracks import (
@@ -48,9 +48,12 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
     others = () if layout.fragments else _other_tracks(header, tracks, track, mvhd)
     tags = read_tags(header, layout.moov_children)
     edits = _track_edits(header, track, mvhd, timescale)
-    display = payload(header, track.parts[b"tkhd"], 96)[-44:]
 
-    samples = in_moov = read_samples(header, video.stbl, video.tables, layout.media_end)
+    samples = read_samples(header, video.stbl, video.tables, layout.media_end)
+    if evidence:
+        is_keyframe = read_keyframes(header, video.tables, len(samples.ticks))
+        samples = samples._replace(is_keyframe=is_keyframe)
+    in_moov = samples
     if fragment_frames.get(track.id):
         samples = fragments.append_fragments(layout, moofs, track.id, in_moov)
         edits = for_fragments(edits, in_moov.ticks, samples.ticks)
@@ -61,7 +64,7 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
     stored_frames = len(samples.ticks)
     origin_ticks = samples.ticks[:1].copy()
     keyframe_ticks = samples.ticks[samples.first_keyframe :][:1].copy()
-    samples = _in_presentation_order(samples, with_sizes=evidence)
+    samples = _in_presentation_order(samples)
     shown = apply_edits(samples.ticks, edits)
 
     notes = layout.notes + samples.notes + edits.notes
@@ -88,7 +91,7 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
         ffmpeg_misreads_edits=edits.ffmpeg_misreads,
         starts_before_keyframe=starts_before_keyframe,
         frame_bytes=samples.sizes[shown.positions].astype(np.int64) if evidence else None,
-        picture_header=display + video.description,
+        keyframes=None if samples.is_keyframe is None else np.flatnonzero(samples.is_keyframe),
     )
     origin = replace(
         identify(video, tags, first_sample, layout.file_type, created_unix),
@@ -113,19 +116,21 @@ def _track_edits(reader: Reader, track: Track, mvhd: Atom, timescale: int) -> Ed
     return read_edits(reader, track.parts[b"edts"], read_timescale(reader, mvhd), timescale)
 
 
-def _in_presentation_order(samples: Samples, with_sizes: bool) -> Samples:
+def _in_presentation_order(samples: Samples) -> Samples:
     """Sort by time, in place, leaving out empty samples: a decoder shows nothing for those."""
-    ticks, sizes = samples.ticks, samples.sizes
+    ticks, sizes, is_keyframe = samples.ticks, samples.sizes, samples.is_keyframe
     notes: tuple[Note, ...] = samples.notes
     if empty := len(sizes) - np.count_nonzero(sizes):
+        is_keyframe = None if is_keyframe is None else is_keyframe[sizes > 0]
         ticks, sizes = ticks[sizes > 0], sizes[sizes > 0]
         notes += (("empty-samples", f"{empty:,} stored frames hold no data and are not shown"),)
-    if with_sizes:
-        sizes = sizes[ticks.argsort(kind="stable")]
+    if is_keyframe is not None:  # without evidence only the times are kept
+        order = ticks.argsort(kind="stable")
+        sizes, is_keyframe = sizes[order], is_keyframe[order]
     ticks.sort(kind="stable")  # it merges runs, so it is the quickest on times nearly in order
     if len(ticks):
         check_limit(int(ticks[-1]) - int(ticks[0]), MAX_SPAN_TICKS, "ticks of duration")
-    return samples._replace(ticks=ticks, sizes=sizes, notes=notes)
+    return samples._replace(ticks=ticks, sizes=sizes, notes=notes, is_keyframe=is_keyframe)
 
 
 def _other_tracks(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model.arrays import NO_INDICES, Ints, prefix_sums
+from ...model.arrays import NO_INDICES, Bools, Ints, prefix_sums
 from ...model.clip import Note
 from ...model.errors import MalformedError, TruncatedError
 from ...model.limits import MAX_FRAMES, check_limit
@@ -32,6 +32,7 @@ class Samples(NamedTuple):
     end_ticks: int = 0  # decode time after the last sample of `moov`
     last_duration_ticks: int = 0
     notes: tuple[Note, ...] = ()
+    is_keyframe: Bools | None = None  # only where asked for
 
 
 def sample_count(reader: Reader, tables: dict[bytes, Atom]) -> int:
@@ -85,6 +86,13 @@ def read_samples(reader: Reader, stbl: Atom, tables: dict[bytes, Atom], media_en
         int(durations[-1]),
         notes,
     )
+
+
+def read_keyframes(reader: Reader, tables: dict[bytes, Atom], count: int) -> Bools:
+    """For each sample, whether `stss` lists it. Without that table, every sample is a keyframe."""
+    if b"stss" not in tables:
+        return np.ones(count, bool)
+    return np.isin(np.arange(1, count + 1), entries(reader, tables[b"stss"], _U32))
 
 
 def check_durations(durations: Ints, table: Atom | str) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 
 from ...model.clip import Origin
 from .tags import RATE_FACTS, Tags, text
@@ -70,10 +70,11 @@ def identify(
     if is_dji and first.get("encoder", "").startswith(_DJI_FIRMWARE):
         muxer, is_remuxed = None, False
     is_apple = make == "Apple" or track_names[1] == "Core Media Video"
+    captured = _capture_time(first.get("date"))
     rewritten = None
     if is_remuxed:
         rewritten = f"{muxer or 'software'} wrote this file"
-    elif is_apple and _is_another_time(first.get("date"), created_unix):
+    elif is_apple and _is_another_time(captured, created_unix):
         rewritten = "its header was not written at the time of the capture"
     elif make == "Apple" and (file_type[:4], track_names[1]) != _APPLE_CAMERA:
         rewritten = "it is not laid out as Apple's cameras do"
@@ -97,7 +98,19 @@ def identify(
         speed_change=first.get("speed_change"),
         capture_fps=capture_fps,
         capture_fps_from=rate_fact,
+        curve=log_curve(first.get("curve") or _apple_curve(video.description)),
+        recorded_day=_recorded_day(captured, created_unix),
     )
+
+
+def log_curve(name: str | None) -> str | None:
+    """The same tags also name Rec.709 and HLG, which the stream's own colour tags give."""
+    return name if name and "log" in name.lower() else None
+
+
+def _apple_curve(description: bytes) -> str | None:
+    match = re.search(rb"logs(com\.[\w.-]{1,64})", description)  # an atom of the sample entry
+    return match[1].decode() if match else None
 
 
 def opens_with_idr(video_format: bytes, first_sample: bytes, sample_bytes: int) -> bool | None:
@@ -126,13 +139,23 @@ def _capture_rate(tags: Tags) -> tuple[str, float] | tuple[None, None]:
     return None, None
 
 
-def _is_another_time(captured: str | None, created_unix: int) -> bool:
-    """An export keeps the capture's date in a tag, and puts its own in the movie header."""
+def _capture_time(tag: str | None) -> datetime | None:
     with suppress(ValueError):
-        moment = datetime.fromisoformat(captured or "")
-        if moment.tzinfo:
-            return abs(moment.timestamp() - created_unix) > _SAME_TIME_SECONDS
-    return False
+        moment = datetime.fromisoformat(tag or "")
+        return moment if moment.tzinfo else None
+    return None
+
+
+def _is_another_time(captured: datetime | None, created_unix: int) -> bool:
+    """An export keeps the capture's date in a tag, and puts its own in the movie header."""
+    return captured is not None and abs(captured.timestamp() - created_unix) > _SAME_TIME_SECONDS
+
+
+def _recorded_day(captured: datetime | None, created_unix: int) -> int | None:
+    """Days since 1970, at the camera's own time of day where that is known."""
+    if captured:
+        return (captured.date() - date(1970, 1, 1)).days
+    return created_unix // 86400 if created_unix > 0 else None
 
 
 def _counted_text(raw: bytes) -> str:

@@ -36,6 +36,8 @@ _FACTS = {
     b"com.apple.quicktime.creationdate": "date",
     b"com.android.capture.fps": "Android's tag",
     b"com.blackmagic-design.sensorFPS": "Blackmagic's tag",
+    b"com.dji.camera.ColorGammaSxS": "curve",
+    b"com.apple.proapps.customgamma": "curve",
     b"major_brand": "copied_tags",  # what a demuxer made of the earlier file's `ftyp`
 }
 RATE_FACTS = ("Android's tag", "Samsung's mode", "Sony's XML", "Blackmagic's tag")
@@ -57,6 +59,7 @@ _CANON_UUID = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 _SONY_ATTRIBUTES = {
     "make": rb'<Device [^>]*?manufacturer="([^"]{1,64})"',
     "model": rb'<Device [^>]*?modelName="([^"]{1,64})"',
+    "curve": rb'name="CaptureGammaEquation" value="([^"]{1,64})"',
     "Sony's XML": rb'captureFps="([0-9.]{1,12})[pi]?"',
 }
 _MAX_XML_BYTES = 1 << 16
