@@ -45,6 +45,7 @@ class Timing:
     clean_range: tuple[int, int] | None  # set when all the faults are at the ends
     held_share_over_time: tuple[float, ...]
     durations: tuple[tuple[int, int], ...]  # ticks, and how many intervals have that length
+    onset_seconds: float | None = None  # when the first held interval starts
 
 
 @dataclass(frozen=True)
