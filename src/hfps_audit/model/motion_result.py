@@ -24,5 +24,7 @@ class Motion:
     blends: tuple[int, ...]
     damaged_frames: tuple[int, ...]
     unknown_share: float
+    brightness: float  # the mean level of the pictures, from 0 to 255
+    step_px: float  # the median motion from one frame to the next
     kinds: bytes = field(repr=False)  # the verdict on each interval
     notes: tuple[Note, ...] = ()  # for the findings

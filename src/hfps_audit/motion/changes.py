@@ -17,6 +17,7 @@ class Changes:
     """
 
     step_px: Floats  # how far the moving part of the picture moves, in full-size pixels
+    brightness: Floats  # the mean level of the second frame, before it is evened out
     pixel_px: Floats  # the size of a pixel of the picture that was measured
     followed: Floats  # the share of the change that motion explains
     heading_x: Floats  # the mean of the moving points' unit vectors

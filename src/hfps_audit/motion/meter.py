@@ -37,6 +37,7 @@ class _Frame(NamedTuple):
     fine: Trackable
     coarse: Image
     is_b_frame: bool
+    brightness: float
 
 
 class ChangeMeter:
@@ -72,9 +73,11 @@ class ChangeMeter:
 
 def _prepare(picture: av.VideoFrame, size: tuple[int, int]) -> _Frame:
     side = 4 if min(size) >= 128 else 2
-    texture, gain = evenly_lit(small_luma(picture, size), side)
+    luma = small_luma(picture, size)
+    texture, gain = evenly_lit(luma, side)
     coarse = cell_means(texture, side).astype(np.float32) - 128
-    return _Frame(trackable(texture, gain), coarse, picture.pict_type == PictureType.B)
+    is_b_frame = picture.pict_type == PictureType.B
+    return _Frame(trackable(texture, gain), coarse, is_b_frame, cv2.mean(luma)[0])
 
 
 def _measure(
@@ -113,6 +116,7 @@ def _measure(
     measures = {
         "step_px": step * pixel_px,
         "pixel_px": pixel_px,
+        "brightness": after.brightness,
         "followed": followed,
         "heading_x": heading[0],
         "heading_y": heading[1],

@@ -10,13 +10,17 @@ from ..model.wording import counted, percent
 from ..timing.uniformity import Spacing, slot_lengths
 from .changes import Changes
 from .intervals import IntervalKind, hold_motion_ratio, is_cleared, judge_intervals
+from .window_check import steps_px
 
 _FAULTS = (IntervalKind.COPY, IntervalKind.LOSS, IntervalKind.BLEND)
 _FAULTS_THAT_DISPROVE = 3  # fewer cast doubt only on what lies near them
 _NEAR_INTERVALS = 8
 
 
-def assess(changes: Changes, spacing: Spacing, damaged: Ints) -> Motion:
+def assess(
+    changes: Changes, spacing: Spacing, damaged: Ints, capture_fps: float | None = None
+) -> Motion:
+    is_seen = ~np.isnan(changes.step_px)
     slots = slot_lengths(spacing)
     slots[spacing.cuts] = np.nan
     slots[_beside(damaged, len(slots))] = np.nan
@@ -62,6 +66,8 @@ def assess(changes: Changes, spacing: Spacing, damaged: Ints) -> Motion:
         blends=tuple(blends),
         damaged_frames=tuple(damaged.tolist()),
         unknown_share=unknown_share,
+        brightness=float(changes.brightness[is_seen].mean()) if is_seen.any() else 0.0,
+        step_px=float(np.median(steps_px(changes)[is_seen])) if is_seen.any() else 0.0,
         kinds=kinds.tobytes(),
     )
 
