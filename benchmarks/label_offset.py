@@ -16,7 +16,7 @@ from pathlib import Path
 import av
 
 from fixtures.pairs import cut_pairs, pan, steady, write_pairs
-from hfps_audit.dataset.published import pairs_in_tree
+from hfps_audit.dataset.reader import open_dataset
 from hfps_audit.evaluate.label_offset.sampling import check_offsets
 
 # The name, the window, the label's place in it, the shift of the names, and the right finding.
@@ -48,7 +48,7 @@ def trial(frames, window, label, shift, step, gamma, suffix):
     blurred, labels = cut_pairs(frames, window, label, step, gamma)
     with tempfile.TemporaryDirectory() as folder:
         write_pairs(folder, blurred[: len(blurred) - shift], labels[shift:], suffix)
-        return check_offsets(pairs_in_tree(folder).pairs)
+        return check_offsets(open_dataset(folder).entries)
 
 
 def print_rows(source, frames, cases, pairs, encodings, tally):

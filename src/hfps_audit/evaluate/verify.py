@@ -8,17 +8,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..dataset.reader import open_dataset
-from ..dataset.records import header_of, read_settings
-from ..model.errors import DatasetError, SettingError, require_extra
+from ..dataset.reader import Folder, open_dataset
+from ..model.errors import DatasetError, require_extra
 from ..model.policy import whole_number
 from ..model.results import AuditResult, Finding, Verdict, worst
 from ..parallel import cores
 
 if TYPE_CHECKING:
     from .label_offset.sampling import Offsets
-
-Folder = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -46,59 +43,29 @@ def verify(
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Verification:
     """Check `folder`, or the pairs in `blur` and `sharp`. A bad dataset gives a verdict."""
-    if (folder is None) == (blur is None) or (blur is None) != (sharp is None):
-        raise SettingError("name a dataset's folder, or both --blur DIR and --sharp DIR")
     jobs = cores() if jobs is None else whole_number("jobs", jobs)
-    named = [os.fspath(each) for each in (folder, blur, sharp) if each is not None]
     try:
-        for each in named:
-            if not os.path.isdir(each):
-                raise DatasetError(f"there is no folder {each}")
-        if folder is not None and _is_ours(named[0]):
-            return _by_manifest(named[0], jobs, progress)
-        return _by_pixels(named, sample, whole_number("seed", seed, 0, 2**63), jobs, progress)
+        dataset = open_dataset(folder, blur=blur, sharp=sharp)
     except DatasetError as error:
-        finding = Finding("no-dataset", "error", str(error))
-        return Verification(named[0], 0, _results(named[0], [("", finding)]))
+        top = os.fspath(folder or blur or "")
+        return Verification(
+            top, 0, _results(top, [("", Finding("no-dataset", "error", str(error)))])
+        )
+    if dataset.format:
+        from ..dataset.integrity import check_dataset
 
-
-def _is_ours(folder: str) -> bool:
-    """Either file shows it, so that the loss of the other is no way round the checks."""
-    if header_of(folder)[:4] == ["path", "first", "label", "last"]:
-        return True
-    try:
-        return "clips" in read_settings(folder)
-    except DatasetError:
-        return False
-
-
-def _by_manifest(folder: str, jobs: int, progress: Callable[[int, int], object]) -> Verification:
-    from ..dataset.integrity import check_dataset
-
-    dataset = open_dataset(folder)
-    if dataset.format == 1:
-        require_extra("video", "checking the images of format 1", "cv2")
-    results = _results(folder, check_dataset(dataset, jobs, progress))
-    return Verification(folder, len(dataset), results, dataset.format)
-
-
-def _by_pixels(
-    folders: list[str],
-    sample: int | None,
-    seed: int,
-    jobs: int,
-    progress: Callable[[int, int], object],
-) -> Verification:
+        results = _results(dataset.folder, check_dataset(dataset, jobs, progress))
+        return Verification(dataset.folder, len(dataset), results, dataset.format)
     require_extra("video", "measuring pairs", "cv2")
-    from ..dataset.published import pairs_in_folders, pairs_in_tree
     from .label_offset.sampling import DEFAULT_SAMPLE, check_offsets
 
     sample = DEFAULT_SAMPLE if sample is None else whole_number("sample", sample)
-    pairing = pairs_in_folders(*folders) if len(folders) == 2 else pairs_in_tree(folders[0])
-    offsets = check_offsets(pairing.pairs, sample=sample, seed=seed, jobs=jobs, progress=progress)
-    findings = (("", finding) for finding in (*pairing.findings, *offsets.findings))
+    seed = whole_number("seed", seed, 0, 2**63)
+    pairs = [entry for entry in dataset.entries if "blur" in entry.files]
+    offsets = check_offsets(pairs, sample=sample, seed=seed, jobs=jobs, progress=progress)
+    findings = (("", finding) for finding in (*dataset.findings, *offsets.findings))
     return Verification(
-        folders[0], len(pairing.pairs), _results(folders[0], findings), None, offsets
+        dataset.folder, len(dataset), _results(dataset.folder, findings), None, offsets
     )
 
 

@@ -14,6 +14,7 @@ DATASET_FINDINGS: dict[str, tuple[str, str | None]] = {
     "unpaired-folder": ("Pairs", "Add the missing folder, or verify one split at a time."),
     "ambiguous-order": ("Pairs", "Give each label the name of its blurred image."),
     "paired-by-order": ("Pairs", None),
+    "two-blurs": ("Pairs", None),
     "ignored-files": ("Pairs", None),
     "no-pairs": ("Pairs", "Check the folders."),
     "unreadable-image": ("Pairs", "Copy or make the image again."),

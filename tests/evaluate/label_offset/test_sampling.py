@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fixtures.pairs import cut_pairs, pan, steady, write_pairs
-from hfps_audit.dataset.published import pairs_in_tree
+from hfps_audit.dataset.reader import open_dataset
 from hfps_audit.evaluate.label_offset.sampling import check_offsets
 from hfps_audit.model.errors import SettingError
 from tests.support import SHARED, ids, needs_shared
@@ -18,7 +18,7 @@ BLURRED, LABELS = cut_pairs(FRAMES[:56])
 
 def check(folder, blurred, labels, suffix=".png", **options):
     return check_offsets(
-        pairs_in_tree(write_pairs(folder, blurred, labels, suffix)).pairs, **options
+        open_dataset(write_pairs(folder, blurred, labels, suffix)).entries, **options
     )
 
 
@@ -91,16 +91,16 @@ def test_a_faulty_sequence_with_one_pair_in_the_sample_is_found(tmp_path):
     for name in "abcde":
         write_pairs(tmp_path / name, BLURRED, LABELS)
     write_pairs(tmp_path / "f", *cut_pairs(FRAMES, 8))
-    pairs, steps = pairs_in_tree(tmp_path).pairs, []
+    pairs, steps = open_dataset(tmp_path).entries, []
     offsets = check_offsets(pairs, sample=6, jobs=1, progress=lambda *step: steps.append(step))
     assert (ids(offsets), offsets.found) == (["even-window", "sampled"], 48)
-    assert offsets.findings[0].message.startswith("In f/blur, ")
+    assert offsets.findings[0].message.startswith("In f, ")
     assert (steps[0], steps[-1]) == ((0, 6), (offsets.sampled, offsets.sampled))
     assert check_offsets(pairs, sample=6, jobs=3) == offsets
 
 
 def test_a_short_sequence_is_sampled_beside_a_long_one(tmp_path):
-    (pair,) = pairs_in_tree(write_pairs(tmp_path, BLURRED[:1], LABELS[:1])).pairs
+    (pair,) = open_dataset(write_pairs(tmp_path, BLURRED[:1], LABELS[:1])).entries
     offsets = check_offsets([pair] * 10_000 + [replace(pair, sequence="short")], sample=6)
     assert offsets.findings[-1].message.endswith(", from 2 of 2 sequences.")
     assert (offsets.sampled, offsets.found) == (6, 10_001)
@@ -109,7 +109,7 @@ def test_a_short_sequence_is_sampled_beside_a_long_one(tmp_path):
 def test_bad_files_are_named(tmp_path):
     write_pairs(tmp_path, [BLURRED[0][:50], *BLURRED[1:4]], LABELS[:4])
     (tmp_path / "sharp" / "0003.png").write_bytes(b"")
-    offsets = check_offsets(pairs_in_tree(tmp_path).pairs)
+    offsets = check_offsets(open_dataset(tmp_path).entries)
     unreadable, size = (finding.message for finding in offsets.findings[:2])
     assert offsets.verdict == "error"
     assert unreadable.count("0003.png (the file is empty)") == 1

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
-from ...dataset.published import ImagePair, some_of
+from ...dataset.published import Entry, some_of
 from ...model.errors import SettingError, UnreadableError
 from ...model.results import Finding, Verdict, worst
 from ...parallel import cores, map_in_order
@@ -61,7 +61,7 @@ class _Unusable:
 
 
 def check_offsets(
-    pairs: Sequence[ImagePair],
+    pairs: Sequence[Entry],
     *,
     sample: int = DEFAULT_SAMPLE,
     seed: int = 0,
@@ -114,7 +114,7 @@ def check_offsets(
     )
 
 
-def _spread(pairs: Sequence[ImagePair], sample: int, chance: random.Random) -> list[int]:
+def _spread(pairs: Sequence[Entry], sample: int, chance: random.Random) -> list[int]:
     """One pair from each of `sample` equal stretches. Sequences that this misses then take up to
     half of the places from those that have several.
     """
@@ -133,7 +133,7 @@ def _spread(pairs: Sequence[ImagePair], sample: int, chance: random.Random) -> l
     return sorted(set(chosen).difference(chance.sample(spare, count)).union(added))
 
 
-def _near_suspects(pairs: Sequence[ImagePair], sampled: list[Sampled], gap: int) -> set[int]:
+def _near_suspects(pairs: Sequence[Entry], sampled: list[Sampled], gap: int) -> set[int]:
     """A faulty sequence may have only one pair in the sample, and one pair proves nothing."""
     reach = max(gap, _PAIRS_AROUND_A_SUSPECT)
     near: set[int] = set()
@@ -158,14 +158,16 @@ def _suspicion(pair: Sampled) -> float:
     return pair.offset.share - max(SMALLEST_FAULT, 3 * pair.offset.error)
 
 
-def _measure(pairs: Sequence[ImagePair], at: int) -> Sampled | _Unusable:
+def _measure(pairs: Sequence[Entry], at: int) -> Sampled | _Unusable:
     pair = pairs[at]
     neighbours = (
-        pairs[n].sharp if 0 <= n < len(pairs) and pairs[n].sequence == pair.sequence else None
+        pairs[n].files["sharp"]
+        if 0 <= n < len(pairs) and pairs[n].sequence == pair.sequence
+        else None
         for n in (at - 1, at + 1)
     )
     images = {}
-    for role, path in enumerate((pair.blur, pair.sharp, *neighbours)):
+    for role, path in enumerate((pair.files["blur"], pair.files["sharp"], *neighbours)):
         try:
             if path is not None:
                 images[role] = read_image(path)
@@ -193,9 +195,7 @@ def _unusable_findings(results: dict[int, Sampled | _Unusable]) -> list[Finding]
     return findings
 
 
-def _sample_findings(
-    pairs: Sequence[ImagePair], sampled: Collection[int], seed: int
-) -> list[Finding]:
+def _sample_findings(pairs: Sequence[Entry], sampled: Collection[int], seed: int) -> list[Finding]:
     if len(sampled) == len(pairs):
         return []
     message = f"{len(sampled):,} of {len(pairs):,} pairs were sampled, with seed {seed}"
