@@ -11,13 +11,6 @@ from . import options
 from .console import EXIT_CODES
 
 _EPILOG = """\b
-Examples:
-  hfps-audit clip.mov --window 7
-  hfps-audit footage/ --window 7,11,13 --expect-fps 240 --report audit.xml
-  hfps-audit clip.mov --frames-dir frames/clip
-  hfps-audit windows footage/ --window 7 --output windows.csv
-
-\b
 Exit codes:
   0  all clips pass
   1  at least one fails or is unverified
@@ -27,7 +20,10 @@ Exit codes:
 
 
 @click.command(
-    "check", short_help="The audit, under its explicit name.", epilog=_EPILOG, **options.COMMAND
+    "check",
+    short_help="Audit files, folders or URLs (the default).",
+    epilog=_EPILOG,
+    **options.COMMAND,
 )
 @options.window
 @options.stride
@@ -59,7 +55,10 @@ def command(
 ) -> int:
     """Check that the frames of high-speed clips are evenly spaced, without decoding them.
 
-    A PATH is a video, a times file, a folder (of images, or searched for videos) or a URL.
+    \b
+      hfps-audit clip.mov --window 7                one clip or times file
+      hfps-audit footage/ --window 7                a folder, before synthesis
+      hfps-audit . --window 7 --report audit.xml    a CI gate
     """
     from .publish import audit_and_report, print_run
 

@@ -1,4 +1,4 @@
-"""What a command says beside its results: diagnostics, progress and its exit code."""
+"""What a command says apart from its results: diagnostics, progress and its exit code."""
 
 from __future__ import annotations
 
@@ -17,9 +17,14 @@ EXIT_CODES = {"pass": 0, "unverified": 1, "fail": 1, "error": 3}
 
 
 def tell(message: str) -> None:
-    """A diagnostic, on standard error."""
+    """A diagnostic, on standard error: wrapped for a terminal, and one line for a log."""
+    text = printable(message)
     with suppress(OSError):
-        print(printable(message), file=sys.stderr)
+        if sys.stderr.isatty():
+            from ..report.terminal import columns, fold
+
+            text = "\n  ".join(fold(text, columns(sys.stderr) - 2))
+        print(text, file=sys.stderr)
 
 
 def show(content: str | Callable[[Page], object]) -> None:

@@ -18,7 +18,7 @@ Examples:
 
 @click.command(
     "explain",
-    short_help="Show the pattern of lost frames, and weigh the evidence.",
+    short_help="Show how frames are lost, and which takes lose them.",
     epilog=_EPILOG,
     **options.COMMAND,
 )
@@ -31,7 +31,10 @@ Examples:
 def command(
     style: str, reports: tuple[str, ...], plots: str | None, jobs: int | None, **settings: Any
 ) -> int:
-    """Show how a clip's held intervals fall, and what the rest of the file says about them."""
+    """Show how a clip's held intervals fall, and what the rest of the file says about them.
+
+    Several clips are compared: which device, codec, size, rate or day do the uneven ones share?
+    """
     from .publish import audit_and_report, print_run
 
     run, explained = audit_and_report(settings, reports, plots, jobs, explaining=True)

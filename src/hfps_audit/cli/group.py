@@ -36,8 +36,11 @@ class _AuditByDefault(click.Group):
         return super().parse_args(ctx, ["check", *args])
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        check.command.format_options(ctx, formatter)
         self.format_commands(ctx, formatter)
+        check.command.format_options(ctx, formatter)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.commands]
 
 
 def _refuse_ambiguity(words: list[str]) -> None:
@@ -61,24 +64,12 @@ def _refuse_ambiguity(words: list[str]) -> None:
         )
 
 
+_MODULES = (check, explain, windows, triplets, timestamps, atoms, synth, verify, export, score)
 group = _AuditByDefault(
-    commands=[
-        each.command
-        for each in (
-            check,
-            windows,
-            triplets,
-            timestamps,
-            explain,
-            atoms,
-            synth,
-            export,
-            verify,
-            score,
-        )
-    ],
+    commands=[module.command for module in _MODULES],
     help=check.command.help,
     epilog=check.command.epilog,
-    subcommand_metavar="[COMMAND] PATH...",
-    **options.COMMAND,
+    options_metavar="",
+    subcommand_metavar="[COMMAND] PATH... [OPTIONS]",
+    context_settings=options.CONTEXT,
 )

@@ -10,10 +10,39 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-COMMAND: dict[str, Any] = {
-    "context_settings": {"help_option_names": ["-h", "--help"]},
-    "no_args_is_help": True,
+# Every command's help lists its options under these headings, after those that are not named here.
+_HEADINGS = {
+    "Windows and triplets": "window allow-even target-blur stride step start max-delta all runs "
+    "min-usable blur-px",
+    "Choosing pairs": "pairs min-motion reject split seed sample",
+    "Images": "continuous gamma scale images flow",
+    "Trust": "decode trust trust-encoded original expect-fps",
+    "Times from a file": "times time-column time-unit",
+    "Reading clips": "files-from exclude track capture-fps frames-dir timeout",
+    "Output": "output format index-base report plots per-pair quiet dry-run prune",
+    "General": "config jobs version help",
 }
+
+
+class GroupedHelp(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = {
+            max(option.opts, key=len).lstrip("-"): row
+            for option in self.get_params(ctx)
+            if isinstance(option, click.Option) and (row := option.get_help_record(ctx))
+        }
+        groups = {
+            heading: [rows.pop(name) for name in names.split() if name in rows]
+            for heading, names in _HEADINGS.items()
+        }
+        for heading, group in {"Options": [*rows.values()], **groups}.items():
+            if group:
+                with formatter.section(heading):
+                    formatter.write_dl([(flags.ljust(22), text) for flags, text in group], 22)
+
+
+CONTEXT = {"help_option_names": ["-h", "--help"]}
+COMMAND: dict[str, Any] = {"cls": GroupedHelp, "context_settings": CONTEXT, "no_args_is_help": True}
 
 
 def _combined(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -72,28 +101,31 @@ trust = _combined(
         metavar="FPS",
         help="Refuse a clip that is over 1% off this rate.",
     ),
-    _switch("trust-encoded", "Vouch for clips that show no evidence of a camera."),
+    click.option(
+        "--trust",
+        metavar="GLOB",
+        multiple=True,
+        help="Vouch for the matching clips, best with --decode. Repeatable.",
+    ),
+    _switch("trust-encoded", "Vouch for every clip."),
     _switch("decode", "Check the pictures, interval by interval (video extra)."),
 )
-
-
-def timeout(function: F) -> F:
-    return click.option(
+timeout = _combined(
+    click.option(
         "--timeout",
         type=float,
         metavar="SECONDS",
         expose_value=False,
         callback=_export_timeout,
         help="How long to wait for a silent server (30).",
-    )(function)
-
-
+    )
+)
 source = _combined(
     click.option(
         "--times", metavar="FILE", help="Take the times from FILE; {dir} and {stem} are the clip's."
     ),
     click.option("--time-column", metavar="NAME|N", help="The clock's column, from 1."),
-    click.option("--time-unit", metavar="s|ms|us|ns", help="The clock's unit."),
+    click.option("--time-unit", metavar="UNIT", help="One tick: s, ms, us, ns, or such as 8ns."),
     click.option(
         "--original", metavar="FILE|DIR", help="Judge a copy against its camera original."
     ),
@@ -129,20 +161,17 @@ report = _combined(
     ),
 )
 threads = _combined(
-    click.option("--jobs", type=click.IntRange(1), metavar="N", help="Use N cores (all).")
+    click.option("--jobs", type=click.IntRange(1), metavar="N", help="Use at most N cores (all).")
 )
 reports = _combined(
     report,
     click.option("--plots", metavar="DIR", help="Write the figures to DIR (plot extra)."),
-    click.option(
-        "--jobs",
-        type=click.IntRange(1),
-        metavar="N",
-        help="Use at most N processes (all cores, where that pays).",
-    ),
+    threads,
 )
 
 
 def output_format(*styles: str, default: str | None = None) -> Callable[[F], F]:
-    text = f"Default: {default or 'by the extension of --output, else csv'}."
-    return click.option("--format", "style", type=click.Choice(styles), default=default, help=text)
+    text = f"{', '.join(styles)} ({default or 'by the extension of --output, else csv'})."
+    return click.option(
+        "--format", "style", type=click.Choice(styles), default=default, metavar="NAME", help=text
+    )

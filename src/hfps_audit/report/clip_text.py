@@ -172,6 +172,8 @@ def _flags(policy: Policy) -> list[str]:
         flag, value = f"--{name.replace('_', '-')}", settings[name]
         if value is True:
             flags.append(flag)
+        elif isinstance(value, tuple):
+            flags += [word for each in value for word in (flag, each)]
         elif value is not None and value is not False:
             flags += [flag, f"{value:.12g}" if isinstance(value, float) else str(value)]
     return flags

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from rich.cells import cell_len
-
 from ..checks.totals import Run
 from ..model.results import VERDICTS, AuditResult
 from ..model.safe_text import printable
 from ..model.wording import percent
 from .clip_text import write_clip
 from .phrases import class_table, policy_text, rate_text, tally_text
-from .terminal import STYLES, Page
+from .terminal import STYLES, Page, text_width
 
 _NARROWEST_PATHS, _WIDEST_PATHS = 32, 160
 
@@ -49,10 +47,10 @@ def write_run(page: Page, run: Run, quiet: bool = False) -> None:
 def _path_width(page: Page, results: list[AuditResult], label_width: int) -> int:
     """That of the longest path, as far as a terminal leaves room for the reasons."""
     room = _WIDEST_PATHS
-    if page.console.is_terminal:
+    if page.is_terminal:
         reasons = max((len(_reason(result)) for result in results if result.timing), default=0)
-        room = max(_NARROWEST_PATHS, page.console.width - label_width - reasons - 2)
-    widths = (cell_len(printable(result.path or "")) for result in results)
+        room = max(_NARROWEST_PATHS, page.columns - label_width - reasons - 2)
+    widths = (text_width(printable(result.path or "")) for result in results)
     return max((width for width in widths if width <= room), default=0)
 
 
@@ -63,11 +61,11 @@ def _write_line(page: Page, result: AuditResult, label_width: int, path_width: i
     if result.verdict == "error" and column + len(reason) > page.width:
         page.line(label, path)
         page.wrapped(reason, " " * (label_width + 2))
-    elif cell_len(path) > path_width:
+    elif text_width(path) > path_width:
         page.line(label, path)
         page.line(" " * column, reason)
     else:
-        page.line(label, path, " " * (path_width + 2 - cell_len(path)), reason)
+        page.line(label, path, " " * (path_width + 2 - text_width(path)), reason)
 
 
 def _reason(result: AuditResult) -> str:
