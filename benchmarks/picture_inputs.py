@@ -49,3 +49,29 @@ def short_clips(folder, count=200):
         for number in range(count):
             clip(path, f"{number:03d}", 21, (640, 360), start=5 * number)
     return path
+
+
+def long_clip(folder, codec, keyint, still_share=0.0):
+    """3,000 frames of 1080p at a phone's bit rate: a sway and a rest, over and over."""
+    path, frames = folder / f"{codec}-{keyint}-{still_share}.mp4", 720 if keyint == 240 else 600
+    if not path.exists():
+        scene = cv2.resize(data.coffee(), (2880, 1080), interpolation=cv2.INTER_CUBIC)
+        scene = cv2.add(scene, cv2.resize(data.gravel(), (2880, 1080))[..., None].repeat(3, 2) // 4)
+        noise = np.random.default_rng(0).integers(0, 4, (1080, 1984, 3), np.uint8)
+        moving = round(frames * (1 - still_share))
+        once = path.with_suffix(".once.mp4")
+        read = "ffmpeg -v error -y -f rawvideo -pix_fmt rgb24 -s 1920x1080 -r 240 -i -"
+        params = f"keyint={keyint}:min-keyint={keyint}:scenecut=0:log-level=none"
+        encode = (
+            f"-c:v lib{codec} -preset superfast -b:v 70M -{codec}-params {params} -pix_fmt yuv420p"
+        )
+        with subprocess.Popen([*f"{read} {encode}".split(), once], stdin=subprocess.PIPE) as run:
+            for number in range(frames):
+                phase = min(number, moving) / moving
+                left = round(0.4 * moving * (1 - np.cos(2 * np.pi * phase)))
+                grain = noise[:, 37 * number % 64 :][:, :1920]
+                run.stdin.write(cv2.add(scene[:, left:][:, :1920], grain).data)
+        loop = ["-stream_loop", "4", "-i", once, "-frames:v", "3000", "-c", "copy", path]
+        subprocess.run(["ffmpeg", "-v", "error", *loop], check=True)
+        once.unlink()
+    return path

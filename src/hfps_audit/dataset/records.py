@@ -22,6 +22,9 @@ MANIFEST, SETTINGS, AUDIT, README = "manifest.csv", "settings.json", "audit.json
 METADATA = "metadata.jsonl"
 KINDS = ("blur", "sharp", "left", "right", "flow")
 TRAIN = "train"
+WORK, LOCK, REMOVED = ".work", ".lock", ".removed"
+LITTER = (LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
+_METADATA_COLUMNS = ("clip_id", "label", "window", "stride", "t_true", "motion_px")
 
 _STAND_IN = "\ue000"  # a private character, for a carriage return that format 1 left unquoted
 
@@ -40,8 +43,8 @@ class Pair:
     usable: bool
     blur: str | None
     sharp: str
-    left: str
-    right: str
+    left: str | None
+    right: str | None
     t_true: float
     flow_px: float | None
     flow: str | None
@@ -62,6 +65,11 @@ class Pair:
     left_sha256: str | None = None
     right_sha256: str | None = None
     flow_sha256: str | None = None
+    width: int | None = None
+    height: int | None = None
+    bits: int | None = None
+    capture_fps: float | None = None
+    sharpness: float | None = None  # of the label; it compares only within one clip
 
     @property
     def files(self) -> dict[str, str]:
@@ -97,11 +105,26 @@ def manifest_text(pairs: Iterable[Pair]) -> str:
     return "".join(map(_line, [[each.name for each in fields(Pair)], *rows]))
 
 
+def metadata_text(pairs: list[Pair]) -> str:
+    """For Hugging Face's `imagefolder`, which loads each `*_file_name` as an image."""
+    lines = []
+    for pair in sorted(pairs, key=lambda pair: pair.name):
+        row: dict[str, object] = {
+            "flow" if kind == "flow" else f"{kind}_file_name": file.partition("/")[2]
+            for kind, file in pair.files.items()
+        }
+        for name in _METADATA_COLUMNS:
+            if (value := getattr(pair, name)) is not None:
+                row["label_frame" if name == "label" else name] = value
+        lines.append(json.dumps(row) + "\n")
+    return "".join(lines)
+
+
 def read_settings(folder: str | os.PathLike[str]) -> dict[str, Any]:
     path = Path(folder, SETTINGS)
     try:
         stored = dict(json.loads(path.read_bytes()))
-        if stored["format"] not in (1, FORMAT):
+        if stored["format"] not in (1, 2, 3):
             raise DatasetError(f"{folder} has format {stored['format']}; a later release made it")
         return stored | {"settings": dict(stored["settings"]), "clips": dict(stored["clips"])}
     except OSError as error:
@@ -148,7 +171,9 @@ def _line(cells: list[str]) -> str:
 
 def _cell(name: str, value: object) -> str:
     if isinstance(value, float):
-        return f"{value:z.{6 if name.endswith(('_px', '_db', '_share')) else 9}f}"
+        return (
+            f"{value:z.{6 if name.endswith(('_px', '_db', '_share', '_fps', 'sharpness')) else 9}f}"
+        )
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else inert_path(str(value))

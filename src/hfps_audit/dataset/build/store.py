@@ -28,6 +28,7 @@ from ..records import (
     KINDS,
     MANIFEST,
     METADATA,
+    LITTER as LITTER, LOCK, REMOVED, WORK as WORK, metadata_text as metadata_text,
     SETTINGS,
     Pair,
     added_columns,
@@ -37,9 +38,6 @@ from ..records import (
     read_settings,
 )
 
-WORK, LOCK, REMOVED = ".work", ".lock", ".removed"
-LITTER = (LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
-_METADATA_COLUMNS = ("clip_id", "label", "window", "stride", "t_true", "motion_px")
 
 
 @dataclass(frozen=True)
@@ -265,16 +263,3 @@ def _write_metadata(split: Path, pairs: list[Pair]) -> None:
     write_output(str(split / METADATA), metadata_text(pairs))
 
 
-def metadata_text(pairs: list[Pair]) -> str:
-    """For Hugging Face's `imagefolder`, which loads each `*_file_name` as an image."""
-    lines = []
-    for pair in sorted(pairs, key=lambda pair: pair.name):
-        row: dict[str, object] = {
-            "flow" if kind == "flow" else f"{kind}_file_name": file.partition("/")[2]
-            for kind, file in pair.files.items()
-        }
-        for name in _METADATA_COLUMNS:
-            if (value := getattr(pair, name)) is not None:
-                row["label_frame" if name == "label" else name] = value
-        lines.append(json.dumps(row) + "\n")
-    return "".join(lines)
