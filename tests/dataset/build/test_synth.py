@@ -14,8 +14,7 @@ import hfps_audit
 from fixtures.footage import camera_track, numbered_track, read_number
 from fixtures.movie import movie
 from fixtures.timing import held_ticks, sensor_ticks
-from hfps_audit.dataset.build import render
-from hfps_audit.dataset.build import sums
+from hfps_audit.dataset.build import render, sums
 from tests.dataset.support import LOSSLESS, flat, image, manifest, pan, write
 from tests.support import (
     HELD,

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...parallel import Pool
 from ...model.arrays import Image
+from ...parallel import Pool
 from ...video.colour import to_gray
-from ..continuous.mismatch import Mismatch, is_sound
-from ..continuous.interpolate import Flow, follow, integrate
 from ...video.light import Transfer, on_grain
+from ..continuous.interpolate import Flow, follow, integrate
+from ..continuous.mismatch import Mismatch, is_sound
 from .blur import Numbered, Step, lanes_of
 from .packing import Packing
 from .plan import Plan, Shot

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...timing.exposures import centred_exposures, unseen_shares
-from ...timing.uniformity import slot_times
 from ...checks.examine import Examined
 from ...checks.usable import list_timestamps, select_triplets, select_windows
 from ...model.arrays import Floats
+from ...timing.exposures import centred_exposures, unseen_shares
+from ...timing.uniformity import slot_times
 from .recipe import Recipe
 
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 3, 31  # for --target-blur, as in MIORe

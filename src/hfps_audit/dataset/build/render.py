@@ -18,27 +18,27 @@ from typing import Any
 import av
 import numpy as np
 
-from ...motion.changes import Changes
 from ...checks.examine import Examined
-from ...motion.pictures import assess, spoiled_intervals
+from ...model.arrays import Image
 from ...model.errors import OutputError
+from ...motion.changes import Changes
+from ...motion.meter import ChangeMeter
+from ...motion.pictures import assess, spoiled_intervals
 from ...output import link_or_copy, write_output
 from ...parallel import open_pool
-from ...motion.meter import ChangeMeter
-from ...model.arrays import Image
 from ...video.colour import Framing, framing_of, to_gray
 from ...video.flow import flo_bytes, flow_lengths, optical_flow
 from ...video.frames import Frames
 from ...video.light import Transfer, transfer_of
-from ..fingerprint import BLANK, Marks, mark_of, telling_marks
 from ...video.png import encode_png
 from ..baselines import blend, psnr_db
+from ..fingerprint import BLANK, Marks, mark_of, telling_marks
+from ..records import Pair
 from .blur import Step, average_frames
 from .exposure import expose_continuously
 from .packing import Packing, tried
 from .plan import Plan, Shot, plan_clip
 from .recipe import Recipe
-from ..records import Pair
 from .store import WORK, Entry, Made, journal_entry, journal_pair, open_work_area
 from .sums import Shelf
 

@@ -12,8 +12,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .recipe import Recipe
 from ..records import TRAIN, Pair
+from .recipe import Recipe
 from .store import Entry, Made
 
 # GOPR0042 goes on as GP010042, and GX010042 as GX020042.

@@ -26,9 +26,10 @@ from ...output import PARTIAL_PATTERN, link_or_copy, make_folder, whole_folder, 
 from ..records import (
     FORMAT,
     KINDS,
+    LOCK,
     MANIFEST,
     METADATA,
-    LITTER as LITTER, LOCK, REMOVED, WORK as WORK, metadata_text as metadata_text,
+    REMOVED,
     SETTINGS,
     Pair,
     added_columns,
@@ -37,7 +38,9 @@ from ..records import (
     read_manifest,
     read_settings,
 )
-
+from ..records import LITTER as LITTER
+from ..records import WORK as WORK
+from ..records import metadata_text as metadata_text
 
 
 @dataclass(frozen=True)
@@ -261,5 +264,3 @@ def _write_metadata(split: Path, pairs: list[Pair]) -> None:
                 folder.rmdir()
         return
     write_output(str(split / METADATA), metadata_text(pairs))
-
-

@@ -9,8 +9,8 @@ from statistics import fmean, median
 
 from ...model.results import AuditResult
 from ...model.wording import counted, percent
-from .recipe import Recipe
 from ..records import Pair
+from .recipe import Recipe
 from .store import Entry
 
 _GHOST_STEP_PX, _GHOST_SHARE = 2, 0.1

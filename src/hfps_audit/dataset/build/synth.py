@@ -8,18 +8,18 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
-from ...checks.verdict import error_result
 from ...checks.usable import Selection
+from ...checks.verdict import error_result
 from ...inputs.discovery import Input, Paths, discover
 from ...model.errors import ClipError, SettingError, require_extra
 from ...model.policy import SourceSettings, make_policy, whole_number
 from ...model.results import Finding
 from ...model.urls import is_url, redact
-from . import store
 from ..card import audit_json, readme
+from ..records import AUDIT, README, Pair
+from . import store
 from .identity import portable_paths
 from .recipe import Recipe
-from ..records import AUDIT, README, Pair
 from .split import split_clips
 from .store import Contents, Entry, Made
 from .summary import Summary, cautions, changes, misplaced, size_summaries

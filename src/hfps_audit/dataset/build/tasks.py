@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, TypeVar
 from ...model.errors import ClipError
 from ...model.urls import is_url
 from ...parallel import cores, map_in_order
-from .recipe import Recipe
 from ..records import FORMAT, Pair
 from ..row_checks import contradiction
+from .recipe import Recipe
 from .store import WORK, Contents, Made, is_intact
 from .survey import Supply
 
