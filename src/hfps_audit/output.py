@@ -74,11 +74,15 @@ def write_output(path: str | None, content: str | bytes) -> None:
 
 @contextmanager
 def whole_folder(path: str) -> Iterator[str]:
-    """A folder to fill, which takes the name `path` once it is complete."""
+    """A folder to fill, which takes the name `path` once it is complete.
+
+    The draft of a killed run stays in plain sight, and the next run to finish removes it.
+    """
+    import glob
     import shutil
 
     target = os.path.realpath(path)
-    draft = _partial_beside(target)
+    draft = f"{target}.unfinished-{os.urandom(6).hex()}"
     try:
         if os.path.exists(target) and (os.path.isfile(target) or os.listdir(target)):
             raise SettingError(f"{path} is not empty; it is left as it is, so choose another --out")
@@ -87,6 +91,9 @@ def whole_folder(path: str) -> Iterator[str]:
         with suppress(FileNotFoundError):
             os.rmdir(target)
         os.rename(draft, target)
+        # A run that still fills one of these can no longer finish, so no lock is needed.
+        for abandoned in glob.glob(f"{glob.escape(target)}.unfinished-{'[0-9a-f]' * 12}"):
+            shutil.rmtree(abandoned, ignore_errors=True)
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror}") from error
     finally:
@@ -121,13 +128,10 @@ def utf8(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _partial_beside(target: str) -> str:
-    return os.path.join(os.path.dirname(target), PARTIAL_PATTERN.replace("*", os.urandom(6).hex()))
-
-
 @contextmanager
 def _replacing(target: str) -> Iterator[BinaryIO]:
-    partial = _partial_beside(target)
+    name = PARTIAL_PATTERN.replace("*", os.urandom(6).hex())
+    partial = os.path.join(os.path.dirname(target), name)
     try:
         with open(partial, "xb") as file:
             with suppress(FileNotFoundError):

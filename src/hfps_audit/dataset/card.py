@@ -4,21 +4,29 @@ from __future__ import annotations
 
 import json
 import os
-from collections import Counter
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from importlib.resources import files
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from .. import __version__
 from ..checks.record import render_json
 from ..checks.totals import total_run
+from ..model.file_names import natural_key
 from ..model.policy import PATH_SETTINGS, Policy, SourceSettings, shown_settings
 from ..model.results import AuditResult
 from ..model.safe_text import shell_line
 from ..model.wording import counted
 from .build.recipe import Recipe
 from .build.store import Entry
+from .card_merge import merge_readme
 from .records import AUDIT, TRAIN, Pair
 
 _README = """\
@@ -57,6 +65,148 @@ _METHODS = {
     "continuous": "Each blur is a gapless exposure centred on its label. Its moments between "
     "frames are estimated from optical flow; `sharp`, `left` and `right` are real frames.",
 }
+_SIZE_CATEGORIES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M")
+_MOTION_EDGES_PX = (0, 4, 8, 16, 32, 64)
+_MOST_VALUES = 6  # of one property
+
+
+def card_text(
+    earlier_text: str, stored: dict[str, Any], pairs: Sequence[Pair], audit: dict[str, Any]
+) -> str:
+    """`stored` is what settings.json holds, and `audit` what audit.json holds."""
+    settings, clips = stored["settings"], stored["clips"].values()
+    is_triplets = bool(settings.get("stride"))
+    kind = "triplets" if is_triplets else "continuous" if settings.get("continuous") else "plain"
+    splits = {
+        name: [p for p in pairs if p.split == name] for name in sorted({p.split for p in pairs})
+    }
+    reasons = sum((Counter(clip["left_out"]) for clip in clips), Counter())
+    verdicts = sorted(Counter(clip["verdict"] for clip in clips).items())
+    data_files = [{"split": name.replace("-", "_"), "path": f"{name}/**"} for name in splits]
+    metadata = {
+        "task_categories": ["image-to-image"],
+        "tags": ["frame-interpolation" if is_triplets else "deblurring", "hfps-audit"],
+        "size_categories": [_SIZE_CATEGORIES[min(max(len(str(len(pairs))) - 3, 0), 4)]],
+        "configs": [{"config_name": "default", "data_files": data_files}],
+    }
+    body = (
+        files(__package__)
+        .joinpath("card.md")
+        .read_text("utf-8")
+        .format(
+            title="Interpolation triplets" if is_triplets else "Blurred and sharp pairs",
+            count=counted(len(pairs), "triplet" if is_triplets else "pair"),
+            clips=counted(len(clips), "clip"),
+            version=__version__,
+            command=_synth_command(stored),
+            method=_METHODS[kind] + " `flow` is an estimate, not ground truth." * settings["flow"],
+            splits="\n".join(
+                f"| `{name}` | {len(members):,} | {len({p.recording for p in members}):,} |"
+                for name, members in splits.items()
+            ),
+            properties=_properties(pairs, audit),
+            motion=_motion(pairs),
+            offsets=_offsets(pairs),
+            verdicts=", ".join(f"{count:,} {verdict}" for verdict, count in verdicts) or "none",
+            left_out="\n".join(
+                f"- {why}: {counted(n, 'pair')}" for why, n in sorted(reasons.items())
+            )
+            or "No pair was left out for its pictures.",
+            kinds=",".join(pairs[0].files if pairs else ()),
+            split=TRAIN if TRAIN in splits else next(iter(splits), TRAIN),
+        )
+    )
+    return merge_readme(earlier_text, {k: json.dumps(v) for k, v in metadata.items()}, body)
+
+
+def motion_band(motion_px: float) -> str:
+    edge = max(bisect_right(_MOTION_EDGES_PX, motion_px), 1)
+    low, *high = _MOTION_EDGES_PX[edge - 1 : edge + 1]
+    return f"{low} to {high[0]}" if high else f"{low} or more"
+
+
+def _synth_command(stored: dict[str, Any]) -> str:
+    words = ["hfps-audit", "synth", "FOOTAGE", "--out", "DIR"]
+    flags = stored["settings"] | stored.get("options", {})
+    for name, value in (flags | {"reject": "FILE" if stored.get("rejected") else None}).items():
+        flag = f"--{name.replace('_', '-')}"
+        if isinstance(value, dict):
+            words += [word for split, way in value.items() for word in (flag, f"{split}={way}")]
+        elif isinstance(value, list | tuple):
+            items = value if name in ("trust", "exclude") else [",".join(map(str, value))]
+            words += [word for item in items if item for word in (flag, item)]
+        elif isinstance(value, bool):
+            words += [flag] * value
+        elif value is not None and (value or name not in ("start", "seed")):
+            words += [flag, value if isinstance(value, str) else str(value).removesuffix(".0")]
+    return shell_line(tuple(words))
+
+
+def _properties(pairs: Sequence[Pair], audit: dict[str, Any]) -> str:
+    """Format 2 has sizes and rates only in the audit."""
+    clips = {clip["path"]: clip for clip in (*audit.get("earlier_clips", ()), *audit["clips"])}
+    values: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for pair in pairs:
+        clip = clips.get(pair.path, {})
+        source = clip.get("source") or {}
+        device = " ".join(filter(None, (source.get("make"), source.get("model"))))
+        width, height = (
+            getattr(pair, name, None) or source.get(name) for name in ("width", "height")
+        )
+        fps = (
+            getattr(pair, "capture_fps", None) or clip.get("capture_fps") or clip.get("nominal_fps")
+        )
+        bits = getattr(pair, "bits", None)
+        for name, value in {
+            "Device": re.sub(r"[^\w ,.+()-]", "?", device[:60]) or "not named",  # a stranger's tag
+            "Size": width and f"{width}×{height}",
+            "Transfer curve": f"{pair.transfer}, {bits}-bit" if bits else pair.transfer,
+            "Capture rate": fps and f"{_three_digits(fps)} fps",
+            "Frames in a blur": pair.window and str(pair.window),
+            "Exposure time": fps and pair.window and f"{_three_digits(1e3 * pair.window / fps)} ms",
+            "Stride": pair.stride and str(pair.stride),
+        }.items():
+            if value:
+                values[name][value] += 1
+    return "\n".join(f"| {name} | {_commonest(counts)} |" for name, counts in values.items())
+
+
+def _three_digits(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,.10g}"
+
+
+def _commonest(counts: Counter[str]) -> str:
+    shown = sorted(counts.most_common(_MOST_VALUES), key=lambda item: natural_key(item[0]))
+    rest = counts.total() - sum(count for _, count in shown)
+    return "; ".join(f"{text} ({n:,})" for text, n in shown + [("others", rest)] * (rest > 0))
+
+
+def _motion(pairs: Sequence[Pair]) -> str:
+    motions_px = sorted(pair.motion_px for pair in pairs if pair.motion_px is not None)
+    if not motions_px:
+        return "It was not measured."
+    low, median, high = np.percentile(motions_px, (5, 50, 95))
+    bands = Counter(map(motion_band, motions_px))
+    return (
+        f"From a pair's first frame to its last, the median is {median:.1f} px, and 90% lie from "
+        f"{low:.1f} to {high:.1f} px.\n\n| Motion, px | Pairs |\n|---|--:|\n"
+    ) + "\n".join(f"| {band} | {count:,} |" for band, count in bands.items())
+
+
+def _offsets(pairs: Sequence[Pair]) -> str:
+    """Al Shafi and Suma ask for the spread, since a mean of zero shows nothing."""
+    if not pairs:
+        return "There is no label."
+    offsets = [pair.t_true - 0.5 if pair.delta is None else pair.delta for pair in pairs]
+    return (
+        "`t_true` less 0.5 is the label's offset from the middle of its triplet."
+        if pairs[0].delta is None
+        else "δ is the label's offset from the centre of its blur, as a share of the blur's length."
+    ) + (
+        "\n\n| Mean | Standard deviation | 95th percentile of its size | Largest size |\n"
+        f"|--:|--:|--:|--:|\n| {np.mean(offsets):z.4f} | {np.std(offsets):.4f} "
+        f"| {np.percentile(np.abs(offsets), 95):.4f} | {np.abs(offsets).max():.4f} |"
+    )
 
 
 def readme(recipe: Recipe, entries: Sequence[Entry], pairs: Sequence[Pair]) -> str:

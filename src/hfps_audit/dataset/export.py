@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,12 +12,12 @@ from pathlib import Path
 from ..model.errors import DatasetError, SettingError
 from ..output import link_or_copy, whole_folder, write_output
 from ..parallel import cores, map_in_order
-from .reader import Dataset, open_dataset
-from .records import TRAIN, Pair, checksum_of, manifest_text
+from .records import SETTINGS, TRAIN, Pair, checksum_of, manifest_text, read_manifest, read_settings
 
 LAYOUTS = ("gopro", "vimeo90k")
+MOST_T_ERROR = 0.05  # RIFE and other Vimeo90K loaders take every t as 0.5
 _LISTING = "pairs.csv"  # a manifest.csv would mark the folder as one that synth made
-_Places = list[dict[str, str]]  # for each pair, where each kind of image goes
+_Places = dict[str, str]  # the kind of image that goes to each new file of a pair
 
 
 def export(
@@ -24,63 +25,78 @@ def export(
     out: str | os.PathLike[str],
     layout: str,
     progress: Callable[[int, int], object] = lambda done, total: None,
+    *,
+    link: bool = False,
 ) -> int:
     """Returns the number of pairs. `out` must be new or empty, and appears whole or not at all."""
     if layout not in LAYOUTS:
         raise SettingError(f"the layout must be one of {', '.join(LAYOUTS)}, not {layout!r}")
-    dataset = open_dataset(folder)
-    if not dataset.records:
-        raise DatasetError(f"{dataset.folder} holds no pair")
+    if not Path(folder, SETTINGS).exists():
+        raise DatasetError(f"{os.fspath(folder)} has no {SETTINGS}; export takes what synth made")
+    read_settings(folder)  # refuses a later release's format
+    if not (pairs := read_manifest(folder)):
+        raise DatasetError(f"{os.fspath(folder)} holds no pair")
     if Path(out).resolve().is_relative_to(Path(folder).resolve()):
         raise SettingError(f"{os.fspath(out)} lies inside the dataset; choose another --out")
-    places, texts = _gopro(dataset) if layout == "gopro" else _vimeo(dataset)
+    places, texts = _gopro(pairs) if layout == "gopro" else _vimeo(pairs)
     with whole_folder(os.fspath(out)) as draft:
 
-        def place(item: tuple[Pair, dict[str, str]]) -> Pair:
-            pair, targets = item
-            for kind, target in targets.items():
-                source = dataset.locate(pair.files[kind])
-                found = checksum_of(source)
+        def place(item: tuple[Pair, _Places]) -> Pair:
+            pair, kinds = item
+            files = {kind: file for file, kind in kinds.items()}
+            for kind in files:
+                found = checksum_of(source := os.path.join(folder, pair.files[kind]))
                 if found is None or found != (pair.checksum(kind) or found):
                     raise DatasetError(f"{source} is missing or has changed; run verify")
-                os.makedirs(os.path.dirname(os.path.join(draft, target)), exist_ok=True)
-                link_or_copy(source, os.path.join(draft, target))
-            return replace(pair, **(dict.fromkeys(pair.files, "") | targets))  # type: ignore[arg-type]
+            for file, kind in kinds.items():
+                source, target = os.path.join(folder, pair.files[kind]), os.path.join(draft, file)
+                os.makedirs(os.path.dirname(target), exist_ok=True)
+                link_or_copy(source, target) if link else shutil.copyfile(source, target)
+            return replace(pair, **(dict.fromkeys(pair.files, "") | files))  # type: ignore[arg-type]
 
         placed = []
-        for pair in map_in_order(place, zip(dataset.records, places, strict=True), cores()):
+        for pair in map_in_order(place, zip(pairs, places, strict=True), cores()):
             placed.append(pair)
-            progress(len(placed), len(dataset))
+            progress(len(placed), len(pairs))
         for name, text in {**texts, _LISTING: manifest_text(placed)}.items():
             write_output(os.path.join(draft, name), text)
-    return len(dataset)
+    return len(pairs)
 
 
-def _gopro(dataset: Dataset) -> tuple[_Places, dict[str, str]]:
-    if not all(pair.blur for pair in dataset.records):
+def is_off_centre(pair: Pair) -> bool:
+    return round(abs(pair.t_true - 0.5), 9) > MOST_T_ERROR
+
+
+def _gopro(pairs: list[Pair]) -> tuple[list[_Places], dict[str, str]]:
+    """The GoPro authors' loader reads `blur_gamma`, and most others `blur`."""
+    if not all(pair.blur for pair in pairs):
         raise SettingError("triplets have no blur, so they take --layout vimeo90k")
+    kinds = {"blur_gamma": "blur", "blur": "blur", "sharp": "sharp"}
     return [
-        {kind: f"{p.split}/{p.clip_name}/{kind}/{p.name}.png" for kind in ("blur", "sharp")}
-        for p in dataset.records
+        {f"{p.split}/{p.clip_name}/{folder}/{p.name}.png": kind for folder, kind in kinds.items()}
+        for p in pairs
     ], {}
 
 
-def _vimeo(dataset: Dataset) -> tuple[_Places, dict[str, str]]:
-    """Its loaders open both lists, so both are there. Each has its true times beside it."""
-    lists: dict[str, list[tuple[str, float]]] = {TRAIN: [], "test": []}
+def _vimeo(pairs: list[Pair]) -> tuple[list[_Places], dict[str, str]]:
+    """RIFE opens both lists and `sequences` to train, and `target` in its benchmark."""
+    if not all(pair.left and pair.right for pair in pairs):
+        raise SettingError("vimeo90k needs left and right images, which synth --images left out")
+    lists: dict[str, list[tuple[str, Pair]]] = {TRAIN: [], "test": []}
     clips: dict[str, int] = {}
-    counts: Counter[str] = Counter()
+    counts: Counter[int] = Counter()
     places = []
-    for pair in dataset.records:
-        counts[pair.clip_name] += 1
-        name = (
-            f"{clips.setdefault(pair.clip_name, len(clips) + 1):05d}/{counts[pair.clip_name]:04d}"
-        )
-        lists.setdefault(pair.split, []).append((name, pair.t_true))
-        kinds = enumerate(("left", "sharp", "right"), 1)
-        places.append({kind: f"sequences/{name}/im{at}.png" for at, kind in kinds})
+    for pair in pairs:
+        clip = clips.setdefault(pair.clip_name, len(clips) + 1)
+        counts[clip] += 1
+        name = f"{clip:05d}/{counts[clip]:04d}"
+        lists.setdefault(pair.split, []).append((name, pair))
+        tops = ["target"] * (pair.split == "test" and not is_off_centre(pair)) + ["sequences"]
+        kinds = {"im1": "left", "im2": "sharp", "im3": "right"}
+        places.append({f"{top}/{name}/{im}.png": kinds[im] for top in tops for im in kinds})
     texts = {}
     for split, rows in lists.items():
-        texts[f"tri_{split}list.txt"] = "".join(f"{name}\n" for name, _ in rows)
-        texts[f"tri_{split}list_t_true.txt"] = "".join(f"{name} {t:.9f}\n" for name, t in rows)
+        rows.sort(key=lambda row: is_off_centre(row[1]))  # so the two lists agree line for line
+        texts[f"tri_{split}list.txt"] = "".join(f"{n}\n" for n, p in rows if not is_off_centre(p))
+        texts[f"tri_{split}list_t_true.txt"] = "".join(f"{n} {p.t_true:.9f}\n" for n, p in rows)
     return places, texts
