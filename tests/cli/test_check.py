@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from fixtures.footage import numbered_track
-from fixtures.movie import atom, camera_tags, encoder_tag, keyed_tags, movie
+from fixtures.movie import atom, camera_tags, keyed_tags, movie
+from fixtures.timing import uniform_ticks
 from tests.support import COMMAND, HELD, PADDED, UNIFORM, write_clip
 
 
@@ -51,20 +52,21 @@ def test_failure_says_where_and_what_next(cli):
     assert "1 of 998 intervals held (0.1%), the first after frame 480 (2.00 s)" in outcome.flat
     assert "987 (99.4%)" in outcome.out
     assert "✓ Source written by Phone 1" in outcome.flat
-    assert "Seeking by frame index is unsafe" in outcome.flat
+    assert "Seeking by frame index is unsafe" in cli("explain", "a.mov").flat
     assert "hfps-audit windows a.mov --window 7" in outcome.out
-    assert max(len(line) for line in outcome.out.splitlines() if "ffmpeg" not in line) <= 80
+    assert max(len(line) for line in outcome.out.splitlines()) <= 80
     assert "\x1b" not in outcome.out
 
 
 def test_unverified_shows_passed_checks_and_the_way_on(cli):
     text = cli(PADDED, "--window", 7).flat
-    assert all(part in text for part in ("UNVERIFIED", "✓ Timing", "✓ Parity", "--trust-encoded"))
+    assert all(part in text for part in ("UNVERIFIED", "✓ Timing", "✓ Parity", "--decode"))
     assert "ffmpeg" not in text
 
 
 def test_without_a_window_parity_is_not_checked(cli):
-    assert "Parity not checked" in cli(UNIFORM).flat
+    for text in (cli(UNIFORM).flat, cli(UNIFORM, HELD).flat):
+        assert (text.count("no window"), text.count("not checked")) == (1, 1)
 
 
 def test_choosing_a_window(cli):
@@ -114,7 +116,10 @@ def test_pipe_that_is_not_utf8(tmp_path, encoding):
         (["--version"], {"numpy", "rich"}),
         (["synth", "--help"], {"numpy", "av"}),
         ([str(HELD), "--format", "json"], {"rich", "av", "cv2", "pymp4", "fsspec", "matplotlib"}),
-        ([str(HELD)], {"av", "cv2", "pymp4", "fsspec", "matplotlib", "multiprocessing"}),
+        (
+            [str(HELD), str(UNIFORM)],
+            {"rich", "av", "cv2", "pymp4", "fsspec", "matplotlib", "multiprocessing"},
+        ),
     ],
 )
 def test_imports_only_what_it_uses(arguments, unwanted):
@@ -159,6 +164,7 @@ def test_frames_dir(cli, tmp_path, images, words):
     outcome = cli("a.mov", "--frames-dir", ".", "--window", 3, "--min-usable", 0.1)
     assert outcome.code == (0 if images == 80 else 1)
     assert words in outcome.flat
+    assert "ffmpeg -i a.mov" in outcome.flat
 
 
 def test_extraction_command_is_quoted(cli):
@@ -189,7 +195,7 @@ def test_printed_command_writes_the_audited_frames(cli, tmp_path, edits, numbers
     (tmp_path / "a\nb.mov").write_bytes(movie(numbered_track(np.arange(60) * 10, edits=edits)))
     lines = [
         line
-        for line in cli("a\nb.mov").out.splitlines()
+        for line in cli("explain", "a\nb.mov").out.splitlines()
         if line.startswith(("    mkdir", "    ffmpeg"))
     ]
     subprocess.run(["bash", "-c", "\n".join(lines)], check=True, stdin=subprocess.DEVNULL)
@@ -197,13 +203,58 @@ def test_printed_command_writes_the_audited_frames(cli, tmp_path, edits, numbers
     assert [read_number(np.asarray(Image.open(p).convert("L"))) for p in images] == list(numbers)
 
 
-def test_follow_up_commands_see_the_clip_as_the_audit_did(cli):
-    write_clip("a.mov", np.delete(np.arange(99) * 10, 50), tags=encoder_tag("HandBrake"))
-    flags = ["--track", "1", "--trust-encoded", "--capture-fps", "959.04"]
-    lines = cli("a.mov", "--window", 8, "--allow-even", *flags).out.splitlines()
-    commands = [shlex.split(line)[1:] for line in lines if line.startswith("    hfps-audit")]
-    assert commands == [
-        ["windows", "a.mov", "--window", "8", *flags, "--allow-even"],
-        ["explain", "a.mov", *flags],
-    ]
-    assert [cli(*words).code for words in commands] == [0, 0]
+@pytest.mark.parametrize("sizes", ["7", "7,11,13"])
+@pytest.mark.parametrize(("path", "most_lines"), [(HELD, 20), (UNIFORM, 12)])
+def test_report_fits_one_screen(cli, path, most_lines, sizes):
+    shutil.copy(path, "a.mov")
+    text = cli("a.mov", "--window", sizes).out
+    assert len(text.splitlines()) <= most_lines
+    assert max(map(len, text.splitlines())) <= 80
+    assert re.search(r"residual [\d.]+ ticks.*δ sd 0\.\d{4}", text, re.DOTALL)
+    assert (text.count("hfps-audit "), re.findall("P3|ffmpeg|continuous", text)) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("fps", "timescale", "said"),
+    [
+        (240, 600, "step of 1.67 ms makes 300 and 200 fps alternate"),
+        (240, 1000, "step of 1 ms makes 250 and 200 fps alternate"),
+        (239.9, 2400, None),  # one long interval in 240
+        (240, 2400, None),
+        (239.7, 90_000, None),  # 375 and 376 ticks are one rate to the eye
+    ],
+)
+def test_clock_step_is_shown_where_two_rates_alternate(cli, fps, timescale, said):
+    write_clip("a.mov", uniform_ticks(1000, fps, timescale), timescale)
+    for text in (cli("a.mov").flat, cli("explain", "a.mov").flat):
+        assert said in text if said else "alternate" not in text
+
+
+def test_gopro_chapters_are_labelled(cli):
+    for name in ("GX010042", "GX020042", "GX010043", "other/GX010042", "GOPR0007", "GP010007"):
+        write_clip(f"{name}.MP4", np.arange(9))
+    assert dict(re.findall(r"(\S+)\.MP4 .*(chapter .*)", cli(".").out)) == {
+        "GX010042": "chapter 1 of GX010042",
+        "GX020042": "chapter 2 of GX010042",
+        "GOPR0007": "chapter 1 of GOPR0007",
+        "GP010007": "chapter 2 of GOPR0007",
+    }
+    assert "chapter 2 of GX010042" in cli("GX020042.MP4").flat
+
+
+def test_terminal_gets_colour_and_warnings_wrapped_at_words():
+    pty = pytest.importorskip("pty")
+
+    def on_terminal(*arguments, **variables):
+        reader, writer = pty.openpty()
+        variables = {**os.environ, "COLUMNS": "50", "TERM": "xterm", "NO_COLOR": "", **variables}
+        subprocess.run([*COMMAND, *arguments], stdout=writer, stderr=writer, env=variables)
+        text = os.read(reader, 4096).decode()
+        os.close(reader), os.close(writer)
+        return text
+
+    lines = on_terminal("windows", UNIFORM, "--window", "8").splitlines()
+    assert (len(lines), max(map(len, lines)) <= 50) == (2, True)
+    assert "so it has no middle frame: use 7 or 9" in " ".join(" ".join(lines).split())
+    assert on_terminal(UNIFORM).startswith("\x1b[1;32mPASS")
+    assert on_terminal(UNIFORM, NO_COLOR="1").startswith("\x1b[1mPASS")

@@ -15,12 +15,12 @@ from tests.support import HELD, PADDED, UNIFORM, shared_clips, validate_report, 
 
 
 def test_text_leads_with_one_sentence(cli):
-    outcome = cli("explain", HELD, UNIFORM)
+    outcome = cli("explain", HELD)
     assert outcome.code == 0
     assert outcome.out.splitlines()[3].startswith(
         "  Frames are lost in periodic clusters, every 22."
     )
-    assert "POOLED 1 periodic, 1 rounding" in outcome.flat
+    assert "P3 is what holds" in outcome.flat
     assert max(len(line) for line in outcome.out.splitlines() if ".mov" not in line) <= 80
 
 

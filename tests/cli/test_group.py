@@ -1,10 +1,13 @@
 """Which command a list of words names."""
 
+import re
 import shutil
 from pathlib import Path
 
+import click
 import pytest
 
+from hfps_audit.cli.group import group
 from tests.support import HELD, UNIFORM
 
 
@@ -35,3 +38,20 @@ def test_folder_with_a_commands_name(cli, name):
 def test_help_lists_the_audits_options_and_every_command(cli):
     text = cli("--help").out
     assert all(part in text for part in ("--expect-fps", "  windows ", "  synth ", "Exit codes"))
+    first_screen = "\n".join(text.splitlines()[:24])
+    assert first_screen.count("hfps-audit ") == 1 + 3
+    assert all(f"  {name} " in first_screen for name in group.commands)
+
+
+@pytest.mark.parametrize("name", group.commands)
+def test_help_lists_each_option_once(cli, name):
+    listed = re.findall(r"^  (?:-\w, )?(--[\w-]+)", cli(name, "--help").out, re.MULTILINE)
+    options = [p for p in group.commands[name].params if isinstance(p, click.Option)]
+    assert sorted(listed) == sorted(["--help", *(option.opts[0] for option in options)])
+
+
+def test_options_are_grouped_by_job(cli):
+    sections = {part.split(":")[0]: part for part in cli("synth", "-h").out.split("\n\n")}
+    assert "--out " in sections["Options"]
+    assert "--trust GLOB" in sections["Trust"]
+    assert "--time-unit" in sections["Times from a file"]

@@ -11,7 +11,7 @@ from ..model.arrays import Ints
 from ..model.wording import percent
 from .examine import Examined
 
-Support = Literal["supported", "excluded", "cannot tell"]
+Support = Literal["supported", "not supported", "excluded", "cannot tell"]
 
 _TRACK_SLACK_SECONDS = 0.1  # audio starts and stops on its own packets, after a priming delay
 _TINY_FRAME = 0.02
@@ -28,7 +28,7 @@ class Evidence:
     figures: dict[str, float | None] = field(default_factory=dict)
 
 
-_Line = tuple[Support, str, dict[str, float | None]]
+Line = tuple[Support, str, dict[str, float | None]]
 
 
 def weigh_evidence(examined: Examined) -> tuple[Evidence, ...]:
@@ -44,7 +44,7 @@ def weigh_evidence(examined: Examined) -> tuple[Evidence, ...]:
     return tuple(Evidence(name, hypothesis, *line) for name, hypothesis, line in lines)
 
 
-def _frames_due(examined: Examined) -> _Line:
+def _frames_due(examined: Examined) -> Line:
     spacing, present = examined.spacing, examined.clip.frames
     if not spacing.slot_ticks:
         return "cannot tell", "the frames all have one time", {}
@@ -68,7 +68,7 @@ def _frames_due(examined: Examined) -> _Line:
     return "excluded", f"{text}, and the pictures agree", figures
 
 
-def _second_clock(examined: Examined) -> _Line:
+def _second_clock(examined: Examined) -> Line:
     clip, spacing = examined.clip, examined.spacing
     clocks = {track.handler: track.stored_seconds for track in reversed(clip.source.other_tracks)}
     other, video = clocks.get("soun") or clocks.get("meta"), clip.source.video_seconds
@@ -93,7 +93,7 @@ def _frame_bytes(examined: Examined) -> Ints | None:
     return examined.clip.media.frame_bytes if examined.clip.media else None
 
 
-def _by_sizes(examined: Examined, text: str, figures: dict[str, float | None]) -> _Line:
+def _by_sizes(examined: Examined, text: str, figures: dict[str, float | None]) -> Line:
     """Sizes that show no copies exclude them only in a camera's own inter-frame stream."""
     if not examined.trusted or examined.clip.source.software_encoder:
         return "cannot tell", f"{text}; sizes cannot exclude padding in a re-encode", figures
@@ -102,7 +102,7 @@ def _by_sizes(examined: Examined, text: str, figures: dict[str, float | None]) -
     return "excluded", text, figures
 
 
-def _tiny_frames(examined: Examined) -> _Line:
+def _tiny_frames(examined: Examined) -> Line:
     sizes = _frame_bytes(examined)
     if sizes is None:
         return "cannot tell", "frame sizes are not known", {}
@@ -118,7 +118,7 @@ def _tiny_frames(examined: Examined) -> _Line:
     return ("cannot tell", text, figures) if share else _by_sizes(examined, text, figures)
 
 
-def _size_after_hold(examined: Examined) -> _Line:
+def _size_after_hold(examined: Examined) -> Line:
     sizes, after = _frame_bytes(examined), examined.spacing.held + 1
     if sizes is None or len(after) < 5:
         return "cannot tell", "there are too few holds, or no frame sizes, to compare", {}
@@ -130,7 +130,7 @@ def _size_after_hold(examined: Examined) -> _Line:
     return _by_sizes(examined, text, figures)
 
 
-def _tags(examined: Examined) -> _Line:
+def _tags(examined: Examined) -> Line:
     source = examined.clip.source
     if source.software_encoder:
         return "supported", f"it is signed by {source.software_encoder}", {}
@@ -142,7 +142,7 @@ def _tags(examined: Examined) -> _Line:
     return "excluded", f"{text}; an export on the phone itself would not show", {}
 
 
-def _motion(examined: Examined) -> _Line:
+def _motion(examined: Examined) -> Line:
     ratio = examined.motion.hold_motion_ratio if examined.motion else None
     if ratio is None:
         return "cannot tell", "too few holds fall where something moves steadily", {}

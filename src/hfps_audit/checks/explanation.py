@@ -15,7 +15,7 @@ from ..model.motion_result import Motion
 from ..model.policy import Policy, Settings, make_policy
 from ..model.results import AuditResult, WindowStats
 from ..model.wording import counted, percent
-from ..timing.holds import Holds, Pooled, describe_holds, pool
+from ..timing.holds import Holds, describe_holds
 from ..timing.lines import sharpest_bend
 from ..timing.series import Series, thin
 from ..timing.uniformity import Spacing
@@ -68,11 +68,6 @@ def explain_worst(
     return explained
 
 
-def pool_clips(explained: Sequence[Explanation]) -> Pooled | None:
-    holds = [item.holds for item in explained if item.holds]
-    return pool(holds) if len(holds) > 1 else None
-
-
 def worst_clips(results: Sequence[AuditResult]) -> list[int]:
     """The positions of the clips that are not uniform, the most held first."""
     shares = {
@@ -107,7 +102,7 @@ def _sentence(spacing: Spacing, holds: Holds, result: AuditResult) -> str:
     if spacing.is_rough:
         lost = counted(spacing.missing_frames, "frame")
         seen = f"; {lost} can be seen to be missing" if spacing.missing_frames else ""
-        return f"The stamps wander, as when they are taken on arrival at a computer{seen}."
+        return f"The timestamps scatter, as when they are taken on arrival at a computer{seen}."
     if spacing.is_ambiguous and holds.pattern in ("periodic", "scattered"):
         return f"The clock is too coarse to tell lost frames from rounding; {held}."
     match holds.pattern:

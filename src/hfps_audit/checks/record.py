@@ -13,17 +13,12 @@ from ..model.safe_text import shell_line
 from .totals import Run
 
 SCHEMA_VERSION = 1
+_RESULT_FIELDS = (
+    "track_id timescale frames stored_frames span_ticks span_seconds nominal_fps effective_fps "
+    "capture_fps capture_fps_from"
+)
 _ORIGIN_FIELDS = (
-    "make",
-    "model",
-    "codec",
-    "width",
-    "height",
-    "encoder",
-    "software_encoder",
-    "software_muxer",
-    "camera_trace",
-    "timed_by",
+    "make model codec width height encoder software_encoder software_muxer camera_trace timed_by"
 )
 Record = dict[str, Any]
 
@@ -51,19 +46,10 @@ def clip_record(result: AuditResult) -> Record:
         "path": result.path,
         "verdict": result.verdict,
         "findings": [vars(finding) for finding in result.findings],
-        "track_id": result.track_id,
-        "timescale": result.timescale,
-        "frames": result.frames,
-        "stored_frames": result.stored_frames,
-        "span_ticks": result.span_ticks,
-        "span_seconds": result.span_seconds,
-        "nominal_fps": result.nominal_fps,
-        "effective_fps": result.effective_fps,
-        "capture_fps": result.capture_fps,
-        "capture_fps_from": result.capture_fps_from,
+        **{name: getattr(result, name) for name in _RESULT_FIELDS.split()},
         "source": result.source
         and {"trusted": result.trusted, "trust_reason": result.trust_reason}
-        | {name: getattr(result.source, name) for name in _ORIGIN_FIELDS},
+        | {name: getattr(result.source, name) for name in _ORIGIN_FIELDS.split()},
         "timing": result.timing and _timing(result.timing),
         "windows": [window_record(window) for window in result.windows],
         "longest_window": result.longest_window,

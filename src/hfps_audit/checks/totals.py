@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..model.policy import Policy
 from ..model.results import VERDICTS, AuditResult, Verdict, worst
-
-if TYPE_CHECKING:
-    from ..timing.holds import Pooled
 
 TIMING_CLASSES = ("uniform", "borderline", "non-uniform")
 
@@ -32,7 +29,7 @@ class Run(NamedTuple):
     verdicts: dict[Verdict, int]
     classes: dict[str, ClassTotals]
     other_videos: int  # in containers that are not read
-    pooled: Pooled | None = None  # from `explain`, over several clips
+    paths: tuple[str, ...] = ()  # as typed, for commands that repeat the run
 
 
 def total_run(results: Sequence[AuditResult], policy: Policy) -> Run:
@@ -40,13 +37,13 @@ def total_run(results: Sequence[AuditResult], policy: Policy) -> Run:
     classes = {}
     for name in TIMING_CLASSES:
         if members := [r for r in results if r.timing and r.timing.timing_class == name]:
-            classes[name] = _totals(members)
+            classes[name] = total_class(members)
     verdicts = {verdict: counts[verdict] for verdict in VERDICTS}
     other_videos = sum(f.id == "other-container" for result in results for f in result.findings)
     return Run(results, policy, worst(counts, default="error"), verdicts, classes, other_videos)
 
 
-def _totals(results: list[AuditResult]) -> ClassTotals:
+def total_class(results: list[AuditResult]) -> ClassTotals:
     timings = [result.timing for result in results if result.timing]
     rates = [result.effective_fps for result in results if result.effective_fps]
     residuals = [timing.residual_ticks for timing in timings]

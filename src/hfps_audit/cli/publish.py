@@ -12,6 +12,7 @@ from ..checks.record import render_json
 from ..checks.totals import Run, total_run
 from ..checks.verdict import audit_source
 from ..model.errors import SettingError, require_extra
+from ..model.urls import redact
 from ..output import make_folder, write_output
 from .console import show, tell, with_progress
 from .job import prepare
@@ -43,14 +44,13 @@ def audit_and_report(
     policy, inputs = job.policy, job.inputs
 
     explained: list[Explanation] = []
-    pooled = None
     if explaining:
-        from ..checks.explanation import explain_clips, pool_clips
+        from ..checks.explanation import explain_clips
 
         explained = list(
             with_progress(explain_clips(inputs, policy, jobs, has_figures), len(inputs))
         )
-        results, pooled = [item.result for item in explained], pool_clips(explained)
+        results = [item.result for item in explained]
     else:
         audit_one = partial(audit_source, policy=policy, images=images)
         results = list(
@@ -60,7 +60,8 @@ def audit_and_report(
             from ..checks.explanation import explain_worst
 
             explained = explain_worst(inputs, results, policy)
-    run = total_run(results, job.policy)._replace(pooled=pooled)
+    typed = () if settings["files_from"] else tuple(map(redact, settings["paths"]))
+    run = total_run(results, policy)._replace(paths=typed)
 
     for path, style in styles.items():
         write_output(
@@ -85,7 +86,7 @@ def print_run(
             tell(f"hfps-audit: {tally_text(run)}")
         show(_render(run, style, explained))
     elif explained:
-        from ..report.explain_text import write_explanations
+        from ..report.takes_text import write_explanations
 
         show(lambda page: write_explanations(page, run, explained))
     else:

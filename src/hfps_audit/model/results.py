@@ -128,6 +128,11 @@ class AuditResult:
         )
 
     @property
+    def size(self) -> str | None:
+        source = self.source
+        return f"{source.width}×{source.height}" if source and source.width else None
+
+    @property
     def problems(self) -> tuple[Finding, ...]:
         """The findings that stand in the way of a pass."""
         return tuple(finding for finding in self.findings if finding.severity != "note")

@@ -12,10 +12,11 @@ from ..model.safe_text import inert_cell, inert_path
 from .phrases import policy_text
 
 _COLUMNS = {
-    "": "track_id timescale frames stored_frames span_ticks nominal_fps effective_fps capture_fps",
-    "timing": "class residual_ticks limit_ticks held_intervals held_fraction short_intervals "
-    "missing_frames",
-    "source": "trusted make model encoder",
+    "": "track_id timescale frames stored_frames span_ticks span_seconds nominal_fps effective_fps "
+    "capture_fps",
+    "timing": "class residual_ticks limit_ticks held_intervals held_fraction onset_seconds "
+    "short_intervals missing_frames",
+    "source": "trusted make model codec width height encoder",
 }
 
 

@@ -4,11 +4,22 @@ from __future__ import annotations
 
 from ..checks.explanation import Explanation
 from ..checks.record import Record, clip_record, render_json, window_record
+from ..checks.take_evidence import weigh_takes
+from ..checks.takes import compare_takes
 from ..checks.totals import Run
+from ..timing.holds import pool
 
 
 def render_explain_json(run: Run, explained: list[Explanation]) -> str:
-    return render_json(run, map(_record, explained), pooled=run.pooled and vars(run.pooled))
+    holds, pooled = [item.holds for item in explained if item.holds], None
+    if len(holds) > 1:
+        takes = compare_takes(run.results)
+        pooled = vars(pool(holds)) | {
+            "groups": takes.groups,
+            "separated_by": takes.separated_by,
+            "evidence": [vars(line) for line in weigh_takes(takes, explained)],
+        }
+    return render_json(run, map(_record, explained), pooled=pooled)
 
 
 def _record(item: Explanation) -> Record:

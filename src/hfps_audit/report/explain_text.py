@@ -1,14 +1,18 @@
-"""The terminal report of `explain`."""
+"""The terminal report of `explain` on one clip."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from ..checks.evidence import Evidence
 from ..checks.explanation import Explanation
-from ..checks.totals import Run
-from ..model.wording import counted, percent
-from ..timing.holds import Holds, Pooled
+from ..model.findings import check_of
+from ..model.wording import percent
+from ..timing.holds import Holds
 from ..timing.slots import Counts
 from .clip_text import write_heading
-from .phrases import figure, policy_text, problem_text, yield_text
+from .next_step import write_extraction
+from .phrases import clock_step_text, figure, problem_text, yield_text
 from .terminal import Page, sparkline
 
 _BAR_CELLS = 30
@@ -16,25 +20,21 @@ _MOST_BARS = 7
 _CHART_LAGS = 60
 
 
-def write_explanations(page: Page, run: Run, explained: list[Explanation]) -> None:
-    for item in explained:
-        write_heading(page, item.result)
-        page.line()
-        if item.holds:
-            _write_clip(page, item, item.holds)
-        else:
-            page.wrapped(problem_text(item.result.findings[0]), "  ")
-        page.line()
-    if run.pooled:
-        _write_pooled(page, run.pooled)
-    page.wrapped(policy_text(run.policy), ("Policy: ", "dim"), style="dim")
-
-
-def _write_clip(page: Page, item: Explanation, holds: Holds) -> None:
+def write_explanation(page: Page, item: Explanation) -> None:
+    result, holds = item.result, item.holds
+    write_heading(page, result)
+    page.line()
+    if not holds:
+        page.wrapped(problem_text(result.findings[0]), "  ")
+        return
     page.wrapped(item.sentence, "  ", style="bold")
     _write_bars(page, "Interval, ticks", holds.durations)
+    if step := clock_step_text(result):
+        page.wrapped(f"Here {step}.", "  ")
     if holds.onset_frame is not None:
-        _write_placement(page, holds)
+        _write_bars(page, "Interval, slots", holds.slots)
+        _write_bars(page, f"Gap between holds (sd {figure(holds.gap_sd, 2)})", holds.gaps)
+        _write_bars(page, "Holds in a row", holds.run_lengths)
         page.line()
         _write_rhythm(page, holds)
     if holds.pattern != "rounding":
@@ -48,17 +48,20 @@ def _write_clip(page: Page, item: Explanation, holds: Holds) -> None:
         page.table(rows)
         page.line("  ", ("P3 is what holds would give if they fell independently.", "dim"))
     page.line()
-    for line in item.evidence:
-        outcome = (f"{line.outcome:<13}", "dim" if line.outcome == "cannot tell" else "bold")
+    write_evidence(page, item.evidence)
+    if result.motion:
+        page.wrapped(result.motion.reason, "  ", (f"{'pictures':<15}", "bold"))
+    for note in (finding for finding in result.findings if check_of(finding.id) == "Light"):
+        page.wrapped(note.message, "  ", (f"{'light':<15}", "bold"))
+    if result.supplies_frames and result.track_id is not None:
+        page.line()
+        write_extraction(page, result)
+
+
+def write_evidence(page: Page, evidence: Iterable[Evidence]) -> None:
+    for line in evidence:
+        outcome = (f"{line.outcome:<15}", "dim" if line.outcome == "cannot tell" else "bold")
         page.wrapped(f"{line.hypothesis}: {line.message}", "  ", outcome)
-    if motion := item.result.motion:
-        page.wrapped(motion.reason, "  ", (f"{'pictures':<13}", "bold"))
-
-
-def _write_placement(page: Page, holds: Holds | Pooled) -> None:
-    _write_bars(page, "Interval, slots", holds.slots)
-    _write_bars(page, f"Gap between holds (sd {figure(holds.gap_sd, 2)})", holds.gaps)
-    _write_bars(page, "Holds in a row", holds.run_lengths)
 
 
 def _write_rhythm(page: Page, holds: Holds) -> None:
@@ -76,7 +79,8 @@ def _write_rhythm(page: Page, holds: Holds) -> None:
     shown = holds.autocorrelation[1 : _CHART_LAGS + 1]
     reach = max(*map(abs, shown), holds.null_band or 0)
     fact("Autocorrelation", sparkline((value + reach for value in shown), 2 * reach))
-    fact("", f"lags 1 to {len(shown)}, from {-reach:.2f} to {reach:.2f}; {_first_lags(holds)}")
+    first = ", ".join(f"{value:.2f}" for value in shown[:3])
+    fact("", f"lags 1 to {len(shown)}, from {-reach:.2f} to {reach:.2f}; lags 1, 2, 3: {first}")
     fact(
         "Against chance",
         f"p = {holds.p_value:.4f}, 95% band ±{holds.null_band:.3f}, from {holds.null_draws:,} "
@@ -88,25 +92,6 @@ def _write_rhythm(page: Page, holds: Holds) -> None:
             f"{holds.period_frames:.1f} frames, {holds.period_ms:.0f} ms, {holds.period_hz:.1f} Hz"
         )
     fact("Period", period)
-
-
-def _write_pooled(page: Page, pooled: Pooled) -> None:
-    kinds = ", ".join(f"{count:,} {name}" for name, count in pooled.patterns.items())
-    page.wrapped(kinds, ("POOLED  ", "bold"))
-    if pooled.clips:
-        clips = counted(pooled.clips, "clip")
-        text = f"{percent(pooled.held_fraction)} of intervals are held in {clips} with holds"
-        if pooled.period_frames:
-            text += f"; median period {pooled.period_frames:.1f} frames"
-        if pooled.autocorrelation:
-            text += f"; median autocorrelation at {_first_lags(pooled)}"
-        page.wrapped(text, " " * 8)
-        _write_placement(page, pooled)
-    page.line()
-
-
-def _first_lags(holds: Holds | Pooled) -> str:
-    return "lags 1, 2, 3: " + ", ".join(f"{value:.2f}" for value in holds.autocorrelation[1:4])
 
 
 def _write_bars(page: Page, title: str, pairs: Counts) -> None:

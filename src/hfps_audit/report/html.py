@@ -9,12 +9,15 @@ from jinja2 import Environment, StrictUndefined
 
 from .. import __version__
 from ..checks.explanation import Explanation
+from ..checks.take_evidence import weigh_takes
+from ..checks.takes import compare_takes
 from ..checks.totals import Run
 from ..model.results import VERDICTS
 from ..model.safe_text import printable
 from ..model.wording import percent
 from .figures import Charts, clip_charts, featured, overview_charts, render_charts
-from .phrases import class_table, figure, policy_text, tally_text
+from .phrases import chapter_labels, class_table, figure, policy_text, tally_text
+from .takes_text import conclusion
 
 _MOST_ROWS = 2000
 
@@ -29,14 +32,20 @@ def render_html(run: Run, explained: list[Explanation]) -> str:
     )
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
     chosen, without_figures = featured(run, explained)
+    takes = compare_takes(run.results)
     return template.render(
         version=__version__,
         run=run,
         tally=tally_text(run),
         policy=policy_text(run.policy),
-        classes=class_table(run),
+        classes=class_table(run.classes, run.policy.window),
         overview=_images(overview_charts(run)),
-        rows=sorted(run.results, key=lambda result: -VERDICTS.index(result.verdict))[:_MOST_ROWS],
+        rows=sorted(takes.takes, key=lambda take: -VERDICTS.index(take.result.verdict))[
+            :_MOST_ROWS
+        ],
+        chapters=chapter_labels(run.results),
+        conclusion=conclusion(takes),
+        evidence=weigh_takes(takes, explained),
         details=[(item, _images(clip_charts(item))) for item in chosen],
         anchors={item.result.path: number for number, item in enumerate(chosen, 1)},
         without_figures=without_figures,

@@ -18,7 +18,7 @@ def render_markdown(run: Run) -> str:
     lines = [f"## hfps-audit: {run.verdict.upper()}", "", plain(tally_text(run)), ""]
     lines += [f"Policy: {plain(policy_text(run.policy))}", ""]
     if run.classes:
-        lines += markdown_table(class_table(run))
+        lines += markdown_table(class_table(run.classes, run.policy.window))
     worst_first = sorted(run.results, key=lambda result: -VERDICTS.index(result.verdict))
     rows = [
         [

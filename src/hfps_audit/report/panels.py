@@ -31,14 +31,9 @@ def rates(axes: Axes, run: Run) -> None:
     clips.sort(key=lambda clip: clip[0])
     size = 5 if len(clips) < 100 else 2
     places = range(1, len(clips) + 1)
-    axes.plot(
-        places,
-        [nominal or 0 for _, nominal, _ in clips],
-        "_",
-        color=GREY,
-        ms=2 * size,
-        label="nominal",
-    )
+    nominals = [nominal or 0 for _, nominal, _ in clips]
+    edges = np.arange(len(clips) + 1) + 0.5
+    axes.stairs(nominals, edges, baseline=None, color=GREY, ls="--", label="nominal")
     for label, is_uniform, colour in _GROUPS:
         points = [
             (at, rate)

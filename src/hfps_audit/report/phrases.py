@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from ..checks.totals import Run
+import os
+from collections.abc import Mapping, Sequence
+
+from ..checks.totals import ClassTotals, Run
+from ..model.chapters import gopro_chapter, gopro_recording
 from ..model.policy import Policy, shown_settings
 from ..model.results import AuditResult, Finding
 from ..model.wording import counted, percent
 
 NO_CLIPS = "no clip was found (looked for videos such as .mov, .mp4, .mkv, .avi and .cine)"
+_VISIBLE_STEP, _ALTERNATING_SHARE = 0.02, 0.05  # of a slot; of the intervals
 
 
-def policy_text(policy: Policy) -> str:
+def policy_text(policy: Policy, says_parity: bool = True) -> str:
     """For example: "window 7, expect-fps 240 (pyproject.toml); trust-encoded (command line)"."""
     by_origin: dict[str, list[str]] = {}
     for name, origin in policy.origins.items():
@@ -24,8 +29,8 @@ def policy_text(policy: Policy) -> str:
             setting = f"{label} {value:g}" if isinstance(value, float) else f"{label} {value}"
         by_origin.setdefault(origin, []).append(setting)
     text = "; ".join(f"{', '.join(items)} ({origin})" for origin, items in by_origin.items())
-    unchecked = "" if policy.window else "; no window given, so parity was not checked"
-    return (text or "defaults") + unchecked
+    is_unchecked = says_parity and not policy.window
+    return (text or "defaults") + "; no window given, so parity was not checked" * is_unchecked
 
 
 def tally_text(run: Run) -> str:
@@ -33,19 +38,18 @@ def tally_text(run: Run) -> str:
     return f"{counted(len(run.results), 'clip')}: {verdicts}" if run.results else NO_CLIPS
 
 
-def class_table(run: Run) -> list[list[str]]:
-    """A header row, then one row for each measure, with a column for each timing class."""
-    totals = run.classes.values()
+def class_table(classes: Mapping[str, ClassTotals], sizes: Sequence[int] = ()) -> list[list[str]]:
+    """A header row, then one row for each measure, with a column for each class."""
+    totals = classes.values()
     rows = [
-        ["Timing class", *run.classes],
+        ["Timing class", *classes],
         ["Clips", *(f"{t.clips:,}" for t in totals)],
         ["Minutes", *(f"{t.minutes:,.1f}" for t in totals)],
         ["Frames", *(f"{t.frames:,}" for t in totals)],
         ["Effective fps", *(_span(t.effective_fps, ".1f") for t in totals)],
-        ["Held intervals", *(percent(t.held_fraction) for t in totals)],
+        ["Held", *(percent(t.held_fraction) for t in totals)],
         ["Residual, ticks", *(_span(t.residual_ticks, ".2f") for t in totals)],
     ]
-    sizes = run.policy.window
     return rows + [[f"Usable, N={n}", *(yield_text(*t.windows[n]) for t in totals)] for n in sizes]
 
 
@@ -59,6 +63,30 @@ def rate_text(result: AuditResult) -> str:
     style = ".1f" if result.nominal_fps >= 1 else ".2g"  # a wrong --time-unit must show
     effective, nominal = format(result.effective_fps, style), format(result.nominal_fps, style)
     return f"{nominal} fps" if effective == nominal else f"{effective} of {nominal} fps"
+
+
+def clock_step_text(result: AuditResult) -> str | None:
+    """Why other tools show two rates: a slot that falls between two steps of a coarse clock."""
+    if not (timing := result.timing) or not (timescale := result.timescale):
+        return None
+    step, slot, counts = timing.clock_step_ticks, timing.nominal_interval_ticks, timing.durations
+    short = int(slot // step) * step
+    fewer = min(dict(counts).get(ticks, 0) for ticks in (short, short + step))
+    if not short or step < _VISIBLE_STEP * slot or fewer <= _ALTERNATING_SHARE * timing.intervals:
+        return None
+    rates = f"{timescale / short:.4g} and {timescale / (short + step):.4g} fps"
+    return f"the clock's step of {1000 * step / timescale:.3g} ms makes {rates} alternate"
+
+
+def chapter_labels(results: Sequence[AuditResult]) -> dict[str, str]:
+    """By path, for the GoPro recordings that are seen to have a second chapter."""
+    paths = [result.path or "" for result in results]
+    split = {(os.path.dirname(p), gopro_recording(p)) for p in paths if gopro_chapter(p) > 1}
+    return {
+        path: f"chapter {gopro_chapter(path)} of {gopro_recording(path)}"
+        for path in paths
+        if (os.path.dirname(path), gopro_recording(path)) in split
+    }
 
 
 def problem_text(finding: Finding) -> str:

@@ -7,7 +7,8 @@ from ..model.results import VERDICTS, AuditResult
 from ..model.safe_text import printable
 from ..model.wording import percent
 from .clip_text import write_clip
-from .phrases import class_table, policy_text, rate_text, tally_text
+from .next_step import write_next_step, write_trust_command
+from .phrases import chapter_labels, class_table, policy_text, rate_text, tally_text
 from .terminal import STYLES, Page, text_width
 
 _NARROWEST_PATHS, _WIDEST_PATHS = 32, 160
@@ -20,43 +21,42 @@ def write_run(page: Page, run: Run, quiet: bool = False) -> None:
     if len(run.results) == 1:
         write_clip(page, run.results[0], run.policy)
         page.line()
-        page.wrapped(policy_text(run.policy), ("  Policy: ", "dim"), style="dim")
+        write_next_step(page, run)
+        page.wrapped(policy_text(run.policy, says_parity=False), ("  Policy: ", "dim"), style="dim")
         return
 
     # The worst come last, next to the summary, where the eye lands.
     shown = [result for result in run.results if not quiet or result.verdict != "pass"]
     shown.sort(key=lambda result: VERDICTS.index(result.verdict))
     label_width = max((len(result.verdict) for result in shown), default=0) + 2
-    path_width = _path_width(page, shown, label_width)
-    for result in shown:
-        _write_line(page, result, label_width, path_width)
+    chapters = chapter_labels(run.results)
+    reasons = [", ".join(filter(None, (_reason(r), chapters.get(r.path or "")))) for r in shown]
+    longest = (len(why) for result, why in zip(shown, reasons, strict=True) if result.timing)
+    room = max(_NARROWEST_PATHS, page.columns - label_width - max(longest, default=0) - 2)
+    widths = (text_width(printable(result.path or "")) for result in shown)
+    path_width = max(w for w in (0, *widths) if w <= (room if page.is_terminal else _WIDEST_PATHS))
+    for result, reason in zip(shown, reasons, strict=True):
+        _write_line(page, result, reason, label_width, path_width)
     if run.classes and not quiet:
         page.line()
-        page.table(class_table(run), labelled=True)
+        page.table(class_table(run.classes, run.policy.window), labelled=True)
     steps = dict.fromkeys(f.advice for result in shown for f in result.problems)
     if steps:
         page.line()
     for advice in filter(None, steps):
         page.wrapped(advice, "  · ")
+    write_trust_command(page, run)
     if shown:
         page.line()
     page.wrapped(policy_text(run.policy), ("Policy: ", "dim"), style="dim")
     page.wrapped(tally_text(run), (f"{run.verdict.upper()}  ", f"bold {STYLES[run.verdict]}"))
 
 
-def _path_width(page: Page, results: list[AuditResult], label_width: int) -> int:
-    """That of the longest path, as far as a terminal leaves room for the reasons."""
-    room = _WIDEST_PATHS
-    if page.is_terminal:
-        reasons = max((len(_reason(result)) for result in results if result.timing), default=0)
-        room = max(_NARROWEST_PATHS, page.columns - label_width - reasons - 2)
-    widths = (text_width(printable(result.path or "")) for result in results)
-    return max((width for width in widths if width <= room), default=0)
-
-
-def _write_line(page: Page, result: AuditResult, label_width: int, path_width: int) -> None:
+def _write_line(
+    page: Page, result: AuditResult, reason: str, label_width: int, path_width: int
+) -> None:
     label = (result.verdict.upper().ljust(label_width), f"bold {STYLES[result.verdict]}")
-    path, reason = printable(result.path or ""), _reason(result)
+    path = printable(result.path or "")
     column = label_width + path_width + 2
     if result.verdict == "error" and column + len(reason) > page.width:
         page.line(label, path)

@@ -25,7 +25,7 @@ class Rhythm(NamedTuple):
 
 
 def find_rhythm(held: Bools) -> Rhythm:
-    """`held` marks the intervals of the stretch under test."""
+    """`held` has a flag for each interval of the stretch under test."""
     count = int(held.sum())
     if len(held) < 16 or not 1 < count < len(held):
         return Rhythm()
