@@ -62,23 +62,52 @@ def open_pool(workers: int, in_processes: bool = False) -> Iterator[Pool]:
     try:
         yield Pool(workers, executor)
     except futures.BrokenExecutor as error:
-        raise Error("a worker was killed, perhaps for lack of memory; try --jobs 1") from error
+        raise Error(_why_workers_ended()) from error
     finally:
         abandoned.set()
         executor.shutdown(cancel_futures=True)
 
 
 def map_in_order(
-    work: Callable[[T], R], items: Iterable[T], workers: int, in_processes: bool = False
+    work: Callable[[T], R],
+    items: Iterable[T],
+    workers: int,
+    in_processes: bool = False,
+    ahead: int = 0,
 ) -> Generator[R, None, None]:
     with open_pool(workers, in_processes) as pool:
-        yield from pool.map(work, items)
+        yield from pool.map(work, items, ahead)
+
+
+@contextmanager
+def opencv_in_one_thread() -> Iterator[None]:
+    """Where our workers already fill the cores, OpenCV's threads only spin next to them."""
+    import cv2
+
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        if threads > 1:  # else another of our threads got here first, and puts them back
+            cv2.setNumThreads(threads)
 
 
 def stop_if_abandoned() -> None:
     """For long work in a thread, which Ctrl-C does not reach."""
     if hasattr(_thread, "abandoned") and _thread.abandoned.is_set():
         raise KeyboardInterrupt
+
+
+def _why_workers_ended() -> str:
+    from multiprocessing import get_start_method
+
+    if get_start_method() == "fork":
+        return "a worker was killed, perhaps for lack of memory; try --jobs 1"
+    return (
+        "a worker ended early. Each imports the calling script again, so put the call under "
+        '`if __name__ == "__main__":`, or use one job'
+    )
 
 
 def _watch(abandoned: threading.Event) -> None:

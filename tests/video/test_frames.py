@@ -1,15 +1,17 @@
 """Pictures matched to the timeline, from any keyframe, and damage."""
 
+import av
 import numpy as np
 import pytest
 
 import hfps_audit
-from fixtures.footage import camera_track, numbered_track, read_number
+from fixtures.footage import camera_track, encode, numbered_track, read_number
 from fixtures.movie import camera_tags, movie
-from hfps_audit.video import decoder
+from hfps_audit.motion import scan
+from hfps_audit.video.damage import is_zeroed
 from hfps_audit.video.frames import Frames
-from tests.dataset.support import pan
-from tests.support import SHARED, ids, needs_shared
+from tests.dataset.support import pan, write
+from tests.support import SHARED, ids, needs_shared, stream_copy
 
 FRAMES = 120
 
@@ -61,46 +63,101 @@ def test_tag_that_is_not_utf8_does_not_block_decoding(tmp_path):
     assert hfps_audit.audit(tmp_path / "a.mov", decode=True).verdict == "pass"
 
 
-@pytest.mark.parametrize("cores", [2, 64])  # the more threads, the later FFmpeg complains
+def pictures_of(path, wanted=None):
+    clip = hfps_audit.read_clip(path, evidence=True)
+    return {at: picture.to_ndarray() for at, picture in Frames(path, clip, wanted)}
+
+
+ENCODINGS = {
+    "closed GOPs": {},
+    "open GOPs": {"open-gop": 1, "bframes": 5, "ref": 4},
+    "intra refresh": {"intra-refresh": 1, "bframes": 0},
+}
+
+
+@pytest.mark.parametrize("container", ["mp4", "matroska", "mpegts"])
+@pytest.mark.parametrize("encoding", ENCODINGS.values(), ids=ENCODINGS)
+def test_any_stretch_has_the_pictures_of_a_decode_from_the_start(tmp_path, encoding, container):
+    encode(str(tmp_path / "a.mp4"), pan(0, 100), range(100), 240, keyint=14, **encoding)
+    path = stream_copy(tmp_path / "a.mp4", tmp_path / "copy", container=container)
+    with av.open(str(tmp_path / "a.mp4")) as whole:
+        expected = [picture.to_ndarray() for picture in whole.decode(video=0)]
+    for first in range(0, 92, 5):
+        found = pictures_of(path, range(first, first + 9))
+        np.testing.assert_equal(found, dict(list(enumerate(expected))[first : first + 9]))
+
+
+def test_stretch_decodes_only_from_its_keyframe(tmp_path):
+    path = write(tmp_path / "a.mov", pan(0, FRAMES))
+    frames = Frames(path, hfps_audit.read_clip(path, evidence=True), range(100, 105))
+    assert ([at for at, _ in frames], frames.notes.pictures) == ([*range(100, 105)], 105 - 96)
+
+
+def test_table_that_calls_every_frame_a_keyframe(tmp_path):
+    track = numbered_track(np.arange(40) * 10)
+    track.keyframes = list(range(40))
+    (tmp_path / "a.mov").write_bytes(movie(track))
+    found = pictures_of(tmp_path / "a.mov", range(30, 35))
+    assert [read_number(picture) for picture in found.values()] == [*range(30, 35)]
+
+
+@pytest.mark.parametrize("cores", [1, 64])
 @pytest.mark.parametrize("sample", [30, 49, 118, 119])
 def test_damage_costs_the_frames_that_depend_on_it(tmp_path, monkeypatch, sample, cores):
-    monkeypatch.setattr(decoder, "cores", lambda: cores)
-    track, path = (
-        camera_track(pan(0, FRAMES, 2, (240, 120)), np.arange(FRAMES) * 10),
-        tmp_path / "a.mov",
-    )
+    monkeypatch.setattr(scan, "cores", lambda: cores)
+    track = camera_track(pan(0, FRAMES, 2, (240, 120)), np.arange(FRAMES) * 10)
+    path = tmp_path / "a.mov"
     path.write_bytes(movie(track))
-    intact = {at: p.to_ndarray() for at, p in Frames(path, hfps_audit.read_clip(path))}
+    intact = pictures_of(path)
     track.samples[sample] = track.samples[sample][:6] + bytes(len(track.samples[sample]) - 6)
     path.write_bytes(movie(track))
-    found = {at: p.to_ndarray() for at, p in Frames(path, hfps_audit.read_clip(path))}
-    wrong = {at for at in intact if not np.array_equal(intact[at], found.get(at))}
+    # From the sample to the next keyframe, in the order of decoding.
+    lost = sorted((track.ticks[sample : sample // 48 * 48 + 48] // 10).tolist())
+    found = pictures_of(path)
+    np.testing.assert_equal(found, {n: intact[n] for n in found if n not in lost})
+    assert len(found) >= FRAMES - len(lost) - 1  # one may be waiting in the decoder
+    lost = sorted(intact.keys() - found.keys())
     result = hfps_audit.audit(path, decode=True)
-    assert (result.verdict, "damaged-frames" in ids(result), len(wrong) > 0) == ("fail", True, True)
-    usable = set(hfps_audit.windows(path, 1, decode=True).first)
-    assert usable.isdisjoint(wrong)
-    assert usable >= set(range(sample - 20))
-    assert cores > 2 or usable >= set(range(20))
-    assert sample > 48 or usable >= set(range(97, FRAMES))  # keyframes are 48 apart
+    assert (result.verdict, list(result.motion.damaged_frames)) == ("fail", lost)
+    assert set(hfps_audit.windows(path, 1, decode=True).first).isdisjoint(lost)
 
 
-def test_synth_hears_of_damage_at_once_on_any_number_of_cores(tmp_path, monkeypatch):
-    """Threads that report late can also miss a concealed picture, in some runs only."""
-    monkeypatch.setattr(decoder, "cores", lambda: 64)
-    track = camera_track(pan(0, FRAMES, 2, (240, 120)), np.arange(FRAMES) * 10)
-    track.samples[30] = track.samples[30][:6] + bytes(len(track.samples[30]) - 6)
-    (tmp_path / "a.mov").write_bytes(movie(track))
-    hfps_audit.synth(tmp_path / "a.mov", tmp_path / "out", window=3, step=1)
-    lasts = {pair.last for pair in hfps_audit.open_dataset(tmp_path / "out").records}
-    assert lasts >= set(range(2, 24))  # two groups of four may be under way
-    assert lasts.isdisjoint(range(32, 48))
+@pytest.mark.parametrize("container", ["mp4", "mpegts"])
+def test_zeros_inside_a_slice_are_damage_whatever_ffmpeg_says(tmp_path, container):
+    """FFmpeg's HEVC decoder stops at the zeros and reports nothing."""
+    with av.open(str(tmp_path / "a"), "w", container) as writer:
+        options = {"x265-params": "bframes=0:keyint=10:log-level=none:wpp=0:qp=8:scenecut=0"}
+        stream = writer.add_stream("libx265", 240, options, width=64, height=48)
+        frames = [av.VideoFrame.from_ndarray(p.copy(), "gray") for p in pan(0, 20, 5)]
+        packets = [packet for frame in [*frames, None] for packet in stream.encode(frame)]
+        data = bytes(packets[4])
+        packets[4].update(data[:-20] + bytes(10) + data[-10:])
+        writer.mux(packets)
+    assert list(pictures_of(tmp_path / "a")) == [*range(4), *range(10, 20)]
+
+
+@pytest.mark.parametrize(
+    ("codec", "unit", "is_damage"),
+    [
+        ("h264", b"\x41ab\0\0\0cd", True),
+        ("h264", b"\x41ab\0\0\3\0\0\3cd", False),
+        ("h264", b"\x41ab" + bytes(20), False),  # padding
+        ("h264", b"\x0eab\0\0\0\1\x41cd", False),  # a start code
+        ("h264", b"\x41ab" + bytes(20) + b"\1", True),
+        ("h264", b"\x06ab\0\0\0cd", False),  # SEI
+        ("hevc", b"\x02ab" + bytes(20), True),
+        ("hevc", b"\x4eab\0\0\0cd", False),  # SEI
+    ],
+)
+def test_which_zeros_are_damage(codec, unit, is_damage):
+    assert is_zeroed(2 * (len(unit).to_bytes(4) + unit), codec, b"\1" + b"\xff" * 22) == is_damage
 
 
 @needs_shared
-def test_zeroed_block_in_a_real_clip(tmp_path):
+@pytest.mark.parametrize("block", [153, 272])
+def test_zeroed_block_in_a_real_clip(tmp_path, block):
     data = bytearray((SHARED / "clips" / "iphonexr-livephoto-a.mov").read_bytes())
-    data[272 * 4096 : 273 * 4096] = bytes(4096)
+    data[block * 4096 : (block + 1) * 4096] = bytes(4096)
     (tmp_path / "a.mov").write_bytes(data)
     damaged = hfps_audit.audit(tmp_path / "a.mov", decode=True).motion.damaged_frames
-    assert set(range(37, 54)) <= set(damaged)
-    assert min(damaged) > 20
+    assert 0 < min(damaged) <= {153: 25, 272: 37}[block]

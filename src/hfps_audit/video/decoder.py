@@ -1,4 +1,4 @@
-"""FFmpeg's pictures of one stream, and which of them rest on data that it complained of."""
+"""FFmpeg's sound pictures of one stream, from a keyframe on."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import struct
 from collections import deque
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import av
@@ -14,64 +14,28 @@ import av
 from ..inputs.ffmpeg import open_container
 from ..model.clip import Location, Media
 from ..model.errors import ClipError
-from ..parallel import cores, stop_if_abandoned
+from ..parallel import stop_if_abandoned
 from .colour import Crop
+from .damage import Damage, is_zeroed
 
 Pictures = Generator[tuple[int, av.VideoFrame], None, None]
-
-_REORDERED_PACKETS = 64  # more than any decoder holds back
-_MOST_THREADS = 16  # as FFmpeg advises
-
-
-class _Damage:
-    """Follows a fault through the packets that may refer to it, up to the next keyframe."""
-
-    def __init__(self, damaged_ticks: set[int]) -> None:
-        self._damaged = damaged_ticks
-        self._recent: deque[int] = deque(maxlen=_REORDERED_PACKETS)  # in decode order
-        self._unseen: set[int] = set()
-        self._until = float("-inf")  # pictures shown before this time are affected
-        self._latest = float("-inf")  # of those that came out
-
-    def sent(self, ticks: int, is_keyframe: bool) -> None:
-        if is_keyframe:  # pictures that follow it and are shown before it still look back
-            self._until = min(self._until, ticks)
-        if ticks < self._until:
-            self._damaged.add(ticks)
-        self._recent.append(ticks)
-        self._unseen.add(ticks)
-
-    def received(self, ticks: int, is_corrupt: bool) -> None:
-        self._unseen.discard(ticks)
-        self._latest = max(self._latest, ticks)
-        if is_corrupt and ticks not in self._damaged:
-            recent = list(self._recent)
-            self._damaged.update([ticks], recent[recent.index(ticks) if ticks in recent else 0 :])
-            self._until = float("inf")
-
-    def reported(self) -> None:
-        """Threads report late, so the fault is in any packet whose picture has not come out."""
-        self._damaged |= self._unseen
-        self._unseen.clear()
-        self._until = float("inf")
-
-    def ended(self) -> None:
-        """A complaint about the last packets is swallowed, and the pictures just stop short."""
-        self._damaged.update(ticks for ticks in self._unseen if ticks > self._latest)
 
 
 @dataclass
 class StreamNotes:
-    """What decoding finds out beside the pictures."""
+    """What decoding finds out besides the pictures."""
 
     damaged_ticks: set[int] = field(default_factory=set)
+    pictures: int = 0  # the sound ones so far
     crop: Crop = (0, 0, 0, 0)  # to the container's clean aperture
+    pixel_aspect: float = 1.0
 
 
-def decode_media(source: Location, media: Media, notes: StreamNotes, are_kept: bool) -> Pictures:
-    """Every stored picture, with its ticks after the first packet's. Fills `notes`.
-
-    Where pictures are counted, their packet's number stands for the ticks.
+def decode_media(
+    source: Location, media: Media, notes: StreamNotes, start_ticks: int | None = None
+) -> Pictures:
+    """Each sound picture with its ticks after the first packet's, from the keyframe at
+    `start_ticks` if given. Where pictures are counted, their packet's number stands for the ticks.
     """
     try:
         with open_container(source, media.demuxer) as container:
@@ -82,54 +46,76 @@ def decode_media(source: Location, media: Media, notes: StreamNotes, are_kept: b
                 raise ClipError("FFmpeg has no decoder for it", "undecodable")
             if crop := stream.codec_context.coded_side_data.get("frame_cropping"):
                 notes.crop = struct.unpack("<4I", crop[:16])
-            stream.codec_context.thread_type = "AUTO"
-            stream.codec_context.thread_count = _threads(stream.codec_context, are_kept)
+            notes.pixel_aspect = float(stream.sample_aspect_ratio or 1)
+            stream.codec_context.thread_count = 1  # more would report damage late, or not at all
             # Without this most damage is concealed, and no picture is marked.
             stream.codec_context.options = {"err_detect": "explode"}
-            packets: Any = container.demux(stream)
-            tick = 1 if media.is_counted or not stream.time_base else stream.time_base.numerator
-            packets = _numbered(packets) if media.is_counted else packets
-            yield from _decode(packets, stream.codec_context, _Damage(notes.damaged_ticks), tick)
+            packets = _packets(container, stream, media.is_counted, start_ticks)
+            for ticks, picture in _decode(packets, stream.codec_context, notes.damaged_ticks):
+                notes.pictures += 1
+                yield ticks, picture
     except av.FFmpegError as error:
         raise ClipError(f"FFmpeg cannot decode it: {error.strerror}", "undecodable") from error
 
 
-def _threads(codec: av.VideoCodecContext, are_kept: bool) -> int:
-    """Where H.264 reorders pictures, one thread can hand over a picture before another has marked
-    it as concealed. Otherwise more would be a little faster, and would report damage later."""
-    if are_kept and codec.name == "h264" and codec.has_b_frames:
-        return 1
-    return min(cores() + 1, _MOST_THREADS)
+def _packets(container: Any, stream: Any, is_counted: bool, start: int | None) -> Iterator[Any]:
+    """Those with data, each with its ticks as `pts`."""
+    packets: Iterator[Any] = (packet for packet in container.demux(stream) if packet.size)
+    if not (opening := next(packets, None)):
+        return
+    origin, numbers = opening.pts or 0, count(start or 0)
+    tick = 1 if is_counted or not stream.time_base else stream.time_base.numerator
+    if start is not None:
+        opening, packets = _seek(container, stream, origin + start // tick)
+    for packet in chain([opening], packets):
+        if packet.pts is None and not is_counted:
+            raise ClipError("a picture has no timestamp", "decode-mismatch")
+        packet.pts = next(numbers) if is_counted else (packet.pts - origin) * tick
+        packet.dts = None
+        if start is None or packet.pts >= start:  # an open GOP's leading pictures look further back
+            yield packet
 
 
-def _numbered(packets: Any) -> Iterator[Any]:
-    numbers = count()
-    for packet in packets:
-        if packet.size:
-            packet.pts = packet.dts = next(numbers)
-        yield packet
+def _seek(container: Any, stream: Any, pts: int) -> tuple[Any, Iterator[Any]]:
+    """The keyframe's packet, and those after it. Some demuxers land past what is asked for."""
+    for seconds in (0, 1, 30):
+        container.seek(pts - int(seconds / stream.time_base), stream=stream)
+        packets = (packet for packet in container.demux(stream) if packet.size)
+        found = next((p for p in packets if p.is_keyframe and (p.pts or 0) >= pts), None)
+        if found and found.pts == pts:
+            return found, packets
+    raise ClipError("FFmpeg does not find a keyframe of the table", "decode-mismatch")
 
 
-def _decode(packets: Any, codec: av.CodecContext, damage: _Damage, tick: int) -> Pictures:
-    origin, has_failed = None, False
-    for packet in packets:
+def _decode(packets: Iterator[Any], codec: Any, damaged: set[int]) -> Pictures:
+    """A picture waits until those decoded before it have come out, as one may be marked corrupt."""
+    damage, configuration = Damage(damaged), codec.extradata
+    waiting: deque[av.VideoFrame] = deque()
+    horizons: dict[int, int] = {}  # for each packet, the latest time among those up to it
+    horizon = shown = -(1 << 62)
+    for packet in chain(packets, [None]):
         stop_if_abandoned()
-        if packet.pts is not None:
-            origin = packet.pts if origin is None else origin
-            if not packet.size:  # it would end the stream, which only the last packet may do
-                continue
-            damage.sent((packet.pts - origin) * tick, packet.is_keyframe)
-        if has_failed and packet.is_keyframe:
-            codec.flush_buffers()  # or H.264's threads may refuse every packet to the clip's end
+        if packet is not None:
+            horizons[packet.pts] = horizon = max(horizon, packet.pts)
+            damage.sent(packet.pts, packet.is_keyframe)
+            if is_zeroed(bytes(packet), codec.name, configuration):
+                damage.found(packet.pts)
         try:
-            pictures, has_failed = packet.decode(), False
+            pictures = codec.decode(packet)
         except av.FFmpegError:
-            damage.reported()
-            has_failed = True
-            continue
+            pictures = []
+            if packet is not None:
+                damage.found(packet.pts)
         for picture in pictures:
-            if picture.pts is None or origin is None:
+            if picture.pts is None:
                 raise ClipError("a picture has no timestamp", "decode-mismatch")
-            damage.received((picture.pts - origin) * tick, picture.is_corrupt)
-            yield (picture.pts - origin) * tick, picture
-    damage.ended()
+            if picture.is_corrupt:
+                damage.found(picture.pts)
+            shown = max(shown, picture.pts)
+        waiting += pictures
+        while waiting and (packet is None or horizons.get(waiting[0].pts or 0, shown) <= shown):
+            ticks = (picture := waiting.popleft()).pts or 0
+            horizons.pop(ticks, None)
+            if ticks not in damaged:
+                yield ticks, picture
+    damaged.update(ticks for ticks in horizons if ticks > shown)  # the pictures stopped short

@@ -1,41 +1,45 @@
-"""Decodes in order, and matches each picture to the audited timeline by timestamp or by count."""
+"""Decodes a stretch of a clip, and matches each picture to the table by timestamp or by count."""
 
 from __future__ import annotations
 
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
+from itertools import pairwise
 
 import av
 import numpy as np
 
-from ..model.arrays import Ints
+from ..model.arrays import NO_INDICES, Ints
 from ..model.clip import Clip, Location, Media
-from ..model.errors import ClipError
+from ..model.errors import ClipError, UnreadableError
+from ..parallel import stop_if_abandoned
 from .decoder import Pictures, StreamNotes, decode_media
-from .images import decode_images
+from .image_files import read_image
 
+_MOST_REORDERED = 16
 _MOST_WAITING = 66  # two of the longest groups of reordered pictures
+# After a keyframe that is no clean start, as with intra refresh, pictures look damaged or missing.
+_KEYFRAMES_BACK = (0, 1, 3)
+_IMAGE_FORMATS = {(2, 1): "gray", (2, 2): "gray16le", (3, 1): "rgb24", (3, 2): "rgb48le"}
 
 
 class Frames:
-    """Each frame's number and picture. Stretches between cuts come in the order of the media.
+    """The number and picture of each `wanted` frame, in order, less the damaged ones.
 
-    A damaged frame may be missing or wrong, and is known for certain only once the loop has ended.
+    Decoding starts at the keyframe before the first, if the clip was read with its evidence.
     """
 
-    def __init__(self, source: Location, clip: Clip, are_kept: bool = False) -> None:
-        """Pictures that `are_kept` in a dataset are decoded so that no complaint can be missed."""
-        if clip.media is None:
-            raise ClipError("this clip has times but no pictures", "no-pictures")
-        if clip.source.codec == "encrypted":
-            raise ClipError("the video is encrypted", "undecodable")
-        if clip.media.refusal:
-            raise ClipError(clip.media.refusal, "no-pictures")
-        self._source, self._media, self._are_kept = source, clip.media, are_kept
-        self._due = clip.media.ticks[clip.media.shown] - clip.media.first_packet_ticks
+    def __init__(self, source: Location, clip: Clip, wanted: range | None = None) -> None:
+        self._source, self._media = source, media_of(clip)
+        self._wanted = range(clip.frames) if wanted is None else wanted
+        self._damaged: list[int] = []
         self.notes = StreamNotes()
-        self._damaged_ticks = self.notes.damaged_ticks
-        self._pictures = (self._count if clip.media.is_counted else self._match)(clip.media)
+        if self._media.files:
+            self._pictures = self._read()
+        elif self._media.is_counted and self._media.keyframes is None:
+            self._pictures = self._count(clip.frames)
+        else:
+            self._pictures = self._match()
 
     def __iter__(self) -> Iterator[tuple[int, av.VideoFrame]]:
         return self._pictures
@@ -44,63 +48,135 @@ class Frames:
         self._pictures.close()
 
     def damaged(self) -> Ints:
-        return np.flatnonzero(np.isin(self._due, list(self._damaged_ticks)))
+        """The frames that have been passed over so far."""
+        return np.array(self._damaged, np.int64)
 
-    def _decode(self, media: Media) -> Pictures:
-        if media.files:
-            return decode_images(media.files, self._damaged_ticks)
-        return decode_media(self._source, media, self.notes, self._are_kept)
+    def _read(self) -> Pictures:
+        for number in self._wanted:
+            stop_if_abandoned()
+            try:
+                image = read_image(self._media.files[number])
+            except UnreadableError:
+                self._damaged.append(number)
+                continue
+            layout = _IMAGE_FORMATS[image.ndim, image.itemsize]
+            yield number, av.VideoFrame.from_ndarray(image, layout)
 
-    def _count(self, media: Media) -> Pictures:
+    def _count(self, frames: int) -> Pictures:
         """Without timestamps, one picture that does not come out shifts all later numbers.
 
         So pictures wait until every packet has given one, up to the end of the next group.
         """
         waiting: list[av.VideoFrame] = []
-        damaged = self._damaged_ticks
+        damaged, wanted = self.notes.damaged_ticks, self._wanted
         number = ready = latest = 0
-        with closing(decode_media(self._source, media, self.notes, self._are_kept)) as pictures:
+        with closing(decode_media(self._source, self._media, self.notes)) as pictures:
             for packet, picture in pictures:
                 waiting.append(picture)
                 latest = max(latest, packet)
-                is_surplus = number + len(waiting) > len(self._due)
-                if damaged or is_surplus or len(waiting) > _MOST_WAITING:
+                if damaged or number + len(waiting) > frames or len(waiting) > _MOST_WAITING:
                     raise _miscount(number)
                 if latest + 1 == number + len(waiting):
-                    yield from enumerate(waiting[:ready], number)
+                    yield from (e for e in enumerate(waiting[:ready], number) if e[0] in wanted)
                     number, waiting = number + ready, waiting[ready:]
                     ready = len(waiting)
-        if damaged or number + len(waiting) != len(self._due):
+                    if number >= wanted.stop:
+                        return
+        if damaged or number + len(waiting) != frames:
             raise _miscount(number)
-        yield from enumerate(waiting, number)
+        yield from (each for each in enumerate(waiting, number) if each[0] in wanted)
 
-    def _match(self, media: Media) -> Pictures:
-        pictures: Generator[tuple[int, av.VideoFrame], None, None] | None = None
-        ahead: tuple[int, av.VideoFrame] | None = None
-        reached, is_blank = 0, True
-        with ExitStack() as decoder:
-            for position, numbers in sorted(media.stretches(), key=lambda stretch: stretch[0]):
-                if pictures is None or position < reached:  # an edit repeats media
-                    decoder.close()
-                    pictures, ahead = self._decode(media), None
-                    decoder.enter_context(closing(pictures))
-                reached = position + len(numbers)
-                for number in numbers:
-                    due = self._due.item(number)
-                    ahead = ahead or next(pictures, None)
-                    while ahead and ahead[0] < due and self._may_pass(ahead[0], number, numbers):
-                        ahead = next(pictures, None)
-                    if ahead and ahead[0] == due:
-                        yield number, ahead[1]
-                        ahead, is_blank = None, False
-                    elif due not in self._damaged_ticks:
-                        raise _mismatch(number, ahead[0] - due if ahead else None)
-        if is_blank:
-            raise ClipError("FFmpeg cannot decode any of its pictures", "undecodable")
+    def _match(self) -> Pictures:
+        positions = _positions(self._media)[self._wanted.start : self._wanted.stop]
+        edits = (np.flatnonzero(np.diff(positions) != 1) + 1).tolist()
+        for first, stop in pairwise([0, *edits, len(positions)] if len(positions) else ()):
+            yield from self._match_run(positions.item(first), self._wanted[first:stop])
 
-    def _may_pass(self, ticks: int, number: int, stretch: range) -> bool:
-        """Pictures before a stretch are hidden, and damaged ones may come out of turn."""
-        return number == stretch[0] or ticks in self._damaged_ticks
+    def _match_run(self, position: int, numbers: range) -> Pictures:
+        """Neighbouring pictures. Trouble counts only once earlier keyframes have met it too."""
+        offset, keyframes = position - numbers.start, self._media.keyframes
+        starts = (
+            NO_INDICES
+            if keyframes is None
+            else keyframes[: keyframes.searchsorted(position, "right")]
+        )
+        tries = [int(starts[-1 - back]) for back in _KEYFRAMES_BACK if back + 1 < len(starts)]
+        for attempt, start in enumerate([*tries, None], 1):
+            try:
+                with closing(self._due_pictures(start, numbers, offset)) as pictures:
+                    for number, picture in pictures:
+                        if picture is not None:
+                            yield number, picture
+                        elif start is None or (
+                            attempt == len(_KEYFRAMES_BACK) and self.notes.pictures
+                        ):
+                            self._damaged.append(number)
+                        else:
+                            break
+                        numbers = numbers[1:]
+            except ClipError as error:
+                if start is None or error.finding_id not in ("decode-mismatch", "undecodable"):
+                    raise
+            if not numbers:
+                return
+
+    def _due_pictures(
+        self, start: int | None, numbers: range, offset: int
+    ) -> Generator[tuple[int, av.VideoFrame | None], None, None]:
+        """From the keyframe at the position `start`. A damaged frame has no picture."""
+        self.notes = notes = StreamNotes()
+        start_ticks = None if start is None else self._ticks(start)
+        with closing(decode_media(self._source, self._media, notes, start_ticks)) as pictures:
+            ahead = None
+            for number in numbers:
+                due = self._ticks(number + offset)
+                ahead = ahead or next(pictures, None)
+                while ahead and ahead[0] < due and number == numbers.start:
+                    ahead = next(pictures, None)
+                if ahead and ahead[0] == due:
+                    yield number, ahead[1]
+                    ahead = None
+                elif self._follows_damage(number + offset):
+                    yield number, None
+                else:
+                    raise _mismatch(number, ahead[0] - due if ahead else None)
+
+    def _follows_damage(self, position: int) -> bool:
+        """A sound picture that waits to be shown after damaged ones may never come out."""
+        earlier = range(max(position - _MOST_REORDERED, 0), position + 1)
+        return any(self._ticks(each) in self.notes.damaged_ticks for each in earlier)
+
+    def _ticks(self, position: int) -> int:
+        media = self._media
+        return (
+            position if media.is_counted else media.ticks.item(position) - media.first_packet_ticks
+        )
+
+
+def media_of(clip: Clip) -> Media:
+    if clip.media is None:
+        raise ClipError("this clip has times but no pictures", "no-pictures")
+    if clip.source.codec == "encrypted":
+        raise ClipError("the video is encrypted", "undecodable")
+    if clip.media.refusal:
+        raise ClipError(clip.media.refusal, "no-pictures")
+    return clip.media
+
+
+def lead_frames(clip: Clip) -> Ints:
+    """For each frame, how many pictures lie between it and the keyframe that it is decoded from."""
+    media = media_of(clip)
+    positions = _positions(media)
+    starts = np.append(0, [] if media.keyframes is None else media.keyframes).astype(np.int64)
+    return positions - starts[starts.searchsorted(positions, "right") - 1]
+
+
+def no_pictures() -> ClipError:
+    return ClipError("FFmpeg cannot decode any of its pictures", "undecodable")
+
+
+def _positions(media: Media) -> Ints:
+    return np.arange(len(media.ticks))[media.shown]
 
 
 def _miscount(number: int) -> ClipError:

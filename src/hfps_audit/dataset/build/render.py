@@ -70,7 +70,7 @@ def render_clip(task: Task, on_frame: Callable[[], object] = lambda: None) -> Ma
     if pairs:
         packing = Packing(plan, made)
         missing = {s: pair for s, pair in pairs.items() if s not in made and packing.has_room(s)}
-        with closing(Frames(task.location, task.examined.clip, are_kept=True)) as frames:
+        with closing(Frames(task.location, task.examined.clip)) as frames:
             changes = _render(task, plan, frames, missing, made, marks, on_frame)
             spoiled = spoiled_intervals(
                 assess(changes, task.examined.spacing, frames.damaged()), True

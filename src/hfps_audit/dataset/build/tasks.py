@@ -84,7 +84,7 @@ def render_all(
 
 
 def _run(tasks: list[Task], running: Running) -> list[Made | ClipError]:
-    from ...video.threads import opencv_in_one_thread
+    from ...parallel import opencv_in_one_thread
 
     clips, threads = [task.examined.clip for task in tasks], running.threads
     pixels = [c.frames * (c.source.width or 1920) * (c.source.height or 1080) for c in clips]
