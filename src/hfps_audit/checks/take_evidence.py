@@ -17,8 +17,8 @@ from .takes import Comparison
 
 _SIGNIFICANT = 0.05
 _DRAWS = 10_000
-# A decile of a short take holds only a few clusters, so takes alike in length share a small bias.
-_LEAST_DRIFT = 0.15
+# Of the held share. Clusters that fall alike in every take give smaller changes of one sign.
+_LEAST_CHANGE = 0.15
 
 
 def weigh_takes(takes: Comparison, explained: Sequence[Explanation]) -> list[Evidence]:
@@ -80,7 +80,7 @@ def _drift(deciles: Floats) -> Line:
     p_value = _p_value(signed.sum(), lambda random: signed @ random.choice((-1, 1), len(signed)))
     first, last = deciles.mean(axis=0)[[0, -1]].tolist()
     text = f"{percent(first)} in the first decile, {percent(last)} in the last"
-    fits = abs(last - first) > _LEAST_DRIFT * max(first, last)
+    fits = abs(last - first) > _LEAST_CHANGE * max(first, last)
     return _line(text, p_value, 2 ** len(deciles), fits, first_decile=first, last_decile=last)
 
 
@@ -88,10 +88,11 @@ def _length(seconds: Floats, deciles: Floats) -> Line:
     """Spearman's test, on the share after the onset: over a whole take it would always rise."""
     shares = deciles.mean(axis=1)
     rho, p_value = _rank_correlation(seconds, shares)
-    ends = (f"{percent(shares[at])} at {seconds[at]:,.1f} s" for at in seconds.argsort()[[0, -1]])
-    text = ", ".join(ends)
+    ends = seconds.argsort()[[0, -1]]
+    text = ", ".join(f"{percent(shares[at])} at {seconds[at]:,.1f} s" for at in ends)
+    fits = rho > 0 and np.ptp(shares) > _LEAST_CHANGE * shares.max()
     orders = factorial(min(len(seconds), 10)) if np.ptp(seconds) else 1
-    return _line(text, p_value, orders, rho > 0, spearman=rho)
+    return _line(text, p_value, orders, fits, spearman=rho)
 
 
 def _two_groups(uneven: Floats, even: Floats, unit: str, sign: int = 0) -> Line:
