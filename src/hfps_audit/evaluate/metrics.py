@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import product
 
 import cv2
 import numpy as np
@@ -14,31 +18,58 @@ from ..model.errors import SettingError
 WINDOW_PX = 11
 _RIM_PX = WINDOW_PX // 2
 _WINDOW = cv2.getGaussianKernel(WINDOW_PX, 1.5).astype(np.float32)
+_INSIDE = np.s_[_RIM_PX:-_RIM_PX, _RIM_PX:-_RIM_PX]
+# The same window along three channels whose ends are replicated, as a matrix.
+_CHANNEL_WEIGHTS = cv2.filter2D(np.eye(3), -1, _WINDOW, borderType=cv2.BORDER_REPLICATE)
+_ECC_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 0)  # RealBlur's 100 steps
 _K1, _K2 = 0.01, 0.03
 _TILE_ROWS, _TILE_COLUMNS = 128, 512  # small enough to stay in the cache between steps
-_UNKNOWN_FLOW_PX = 1e9  # Middlebury's mark
+_UNKNOWN_FLOW_PX = 1e9  # Middlebury's value for it
 _OUTLIER_PX, _OUTLIER_SHARE = 3, 0.05
 
 
-def ssim(a: Image, b: Image) -> float:
-    """Wang et al.'s index: a Gaussian window of 11 pixels and σ 1.5, population variances, and the
-    mean over all channels and every window that lies inside the image.
+def compare(
+    label: Image, candidates: Sequence[Image], ssim: str = "wang"
+) -> list[tuple[float, float]]:
+    """Each candidate's PSNR and SSIM. All are RGB, of one size, and all of 8 or all of 16 bits.
+
+    Both SSIMs have a Gaussian window of 11 pixels and σ 1.5, and population variances. Wang et
+    al.'s takes each channel alone, and the windows that lie inside the image. MATLAB's window also
+    runs across the channels, and every edge is replicated.
     """
-    return _ssims(a, [b])[0]
-
-
-def compare(label: Image, candidates: Sequence[Image]) -> list[tuple[float, float]]:
-    """Each candidate's PSNR and SSIM. Faster than one at a time, as the label's part is shared."""
-    ssims = _ssims(label, candidates)
+    ssims = _ssims(label, candidates, ssim, np.iinfo(label.dtype).max)
     return [(psnr_db(label, one), index) for one, index in zip(candidates, ssims, strict=True)]
+
+
+def compare_aligned(
+    label: Image, candidates: Sequence[Image], ssim: str = "wang"
+) -> list[tuple[float, float]]:
+    """RealBlur's protocol (Rim et al., ECCV 2020): each candidate gets the label's brightness and
+    is warped onto it by a homography. Only the pixels that it then covers count.
+    """
+    peak, size = np.float32(np.iinfo(label.dtype).max), label.shape[1::-1]
+    truth, figures = label / peak, []
+    for candidate in candidates:
+        image = candidate / peak
+        image *= np.sum(truth * image) / (np.sum(image * image) or 1)
+        warp: Image = np.eye(3, dtype=np.float32)
+        greys = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (truth, image)]
+        with suppress(cv2.error):  # a flat or unrelated image stays where it is
+            _, warp = cv2.findTransformECC(*greys, warp.copy(), cv2.MOTION_HOMOGRAPHY, _ECC_STOP)  # type: ignore[call-overload]
+        moved = partial(cv2.warpPerspective, M=warp, dsize=size)
+        mask = moved(np.ones_like(image), flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
+        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        image = mask * moved(image, flags=flags, borderMode=cv2.BORDER_REFLECT)
+        squared_error = cv2.norm(mask * truth, image, cv2.NORM_L2SQR) / np.count_nonzero(mask)
+        db = -10 * math.log10(squared_error) if squared_error else math.inf
+        figures.append((db, _ssims(mask * truth, [image], ssim, 1, mask)[0]))
+    return figures
 
 
 def flow_errors(estimate: Image, truth: Image) -> tuple[float, float]:
     """The mean end-point error in pixels, and KITTI's Fl: the share of pixels whose error is over
     both 3 pixels and 5% of the true length. Pixels whose truth is unknown are left out.
     """
-    if estimate.shape != truth.shape or truth.shape[2:] != (2,):
-        raise SettingError(f"flow of shape {estimate.shape} cannot be compared with {truth.shape}")
     known = (abs(truth[..., 0]) < _UNKNOWN_FLOW_PX) & (abs(truth[..., 1]) < _UNKNOWN_FLOW_PX)
     if not known.any():
         raise SettingError("the true flow is unknown at every pixel")
@@ -53,61 +84,49 @@ def flow_errors(estimate: Image, truth: Image) -> tuple[float, float]:
     return float(errors_px.mean()), float(outliers.mean())
 
 
-def _peak(image: Image) -> int:
-    return int(np.iinfo(image.dtype).max)
-
-
-def _describe(image: Image) -> str:
-    if image.dtype not in (np.uint8, np.uint16) or image.ndim not in (2, 3) or not image.size:
-        raise SettingError(f"{image.dtype} of shape {image.shape} is not an 8- or 16-bit image")
-    channels = image.shape[2] if image.ndim == 3 else 1
-    colour = "grey" if image.ndim == 2 else "RGB" if channels == 3 else f"{channels}-channel"
-    return f"{image.shape[1]}×{image.shape[0]} {8 * image.itemsize}-bit {colour}"
-
-
-def _check_alike(label: Image, candidate: Image) -> None:
-    if _describe(label) != _describe(candidate):
-        raise SettingError(f"{_describe(candidate)} cannot be compared with {_describe(label)}")
-
-
-def _ssims(label: Image, candidates: Sequence[Image]) -> list[float]:
-    for candidate in (label, *candidates):
-        _check_alike(label, candidate)
-    rows, columns = (side - 2 * _RIM_PX for side in label.shape[:2])
-    if min(rows, columns) < 1:
-        raise SettingError(
-            f"SSIM needs at least {WINDOW_PX}×{WINDOW_PX} pixels, and this is {_describe(label)}"
-        )
+def _ssims(
+    label: Image, candidates: Sequence[Image], ssim: str, peak: int, mask: Image | None = None
+) -> list[float]:
+    if min(label.shape[:2]) < WINDOW_PX:
+        raise SettingError(f"SSIM needs at least {WINDOW_PX}×{WINDOW_PX} pixels")
+    images = [label, *candidates]
+    if ssim == "matlab":
+        images = [np.pad(each, [(_RIM_PX, _RIM_PX)] * 2 + [(0, 0)], "edge") for each in images]
+    elif mask is not None:
+        mask = mask[_INSIDE]
+    rows, columns, channels = images[0][_INSIDE].shape
+    smooth = _smooth_across_channels if ssim == "matlab" else _smooth
     totals = np.zeros(len(candidates))
-    for top in range(0, rows, _TILE_ROWS):
-        for left in range(0, columns, _TILE_COLUMNS):
-            tile = np.s_[
-                top : top + _TILE_ROWS + 2 * _RIM_PX, left : left + _TILE_COLUMNS + 2 * _RIM_PX
-            ]
-            totals += _tile_sums(label[tile], [candidate[tile] for candidate in candidates])
-    return [float(total) / (rows * columns * label[0, 0].size) for total in totals]
+    for top, left in product(range(0, rows, _TILE_ROWS), range(0, columns, _TILE_COLUMNS)):
+        bottom, right = top + _TILE_ROWS, left + _TILE_COLUMNS
+        tiles = [each[top : bottom + 2 * _RIM_PX, left : right + 2 * _RIM_PX] for each in images]
+        for at, index in enumerate(_ssim_maps(tiles[0], tiles[1:], peak, smooth)):
+            index = index if mask is None else index * mask[top:bottom, left:right]
+            totals[at] += index.reshape(len(index), -1).sum(1).sum(dtype=np.float64)
+    count = rows * columns * channels if mask is None else np.count_nonzero(mask)
+    return [float(total / count) for total in totals]
 
 
-def _tile_sums(label: Image, candidates: list[Image]) -> list[float]:
+def _ssim_maps(
+    label: Image, candidates: list[Image], peak: int, smooth: Callable[[Image], Image]
+) -> Iterator[Image]:
     """With d = x - y, SSIM is (1 - μd² / (μx² + μy² + C1)) (1 - σd² / (σx² + σy² + C2)).
 
     In that form, and with levels counted from mid-grey, float32 is enough: rounding in the
     variances of a flat bright area only scales a term that is itself small.
     """
-    peak = _peak(label)
-    middle = np.float32((peak + 1) // 2)
+    middle = np.float32(peak / 2)
     c1, c2 = np.float32((_K1 * peak) ** 2), np.float32((_K2 * peak) ** 2)
     x = np.subtract(label, middle, dtype=np.float32)
-    x_squared, x_mean = np.square(x), _smooth(x)
+    x_squared, x_mean = np.square(x), smooth(x)
     x_mean_squared = np.square(x_mean) - c2
     x_light = np.square(x_mean + middle) + c1
-    sums = []
     for candidate in candidates:
         y = np.subtract(candidate, middle, dtype=np.float32)
         d = x - y
-        y_mean = _smooth(y)
-        d_variance = _smooth(np.square(d, out=d))
-        variances = _smooth(np.add(np.square(y, out=y), x_squared, out=y))
+        y_mean = smooth(y)
+        d_variance = smooth(np.square(d, out=d))
+        variances = smooth(np.add(np.square(y, out=y), x_squared, out=y))
         variances -= x_mean_squared
         variances -= np.square(y_mean, out=y)
         d_mean_squared = np.square(np.subtract(x_mean, y_mean, out=d), out=d)
@@ -117,10 +136,12 @@ def _tile_sums(label: Image, candidates: list[Image]) -> list[float]:
         index = np.subtract(light, d_mean_squared, out=d)
         index *= np.subtract(variances, d_variance, out=d_variance)
         index /= np.multiply(light, variances, out=light)
-        inside = index[_RIM_PX:-_RIM_PX, _RIM_PX:-_RIM_PX]
-        sums.append(float(inside.reshape(len(inside), -1).sum(1).sum(dtype=np.float64)))
-    return sums
+        yield index[_INSIDE]
 
 
 def _smooth(values: Image) -> Image:
-    return cv2.sepFilter2D(values, -1, _WINDOW, _WINDOW).reshape(values.shape)
+    return cv2.sepFilter2D(values, -1, _WINDOW, _WINDOW)
+
+
+def _smooth_across_channels(values: Image) -> Image:
+    return cv2.transform(_smooth(values), _CHANNEL_WEIGHTS)

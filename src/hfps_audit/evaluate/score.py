@@ -1,176 +1,230 @@
-"""Scores a model's outputs beside the baselines (Ciubotariu et al., MIORe, section 5)."""
+"""Scores models' outputs and the baseline (Ciubotariu et al., MIORe, section 5)."""
 
 from __future__ import annotations
 
+import csv
+import io
 import os
-from bisect import bisect_right
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from ..dataset.reader import Dataset, open_dataset
-from ..dataset.records import Pair
-from ..model.errors import ClipError, DatasetError, SettingError, require_extra
+from ..dataset.published import Entry
+from ..dataset.reader import Dataset, Folder, open_dataset
+from ..dataset.reader import _read as read_array
+from ..dataset.records import AUDIT, MANIFEST, README, SETTINGS, checksum_of
+from ..model.arrays import Floats
+from ..model.errors import DatasetError, SettingError, require_extra
+from ..model.file_names import IMAGE_SUFFIXES
 from ..model.policy import whole_number
-from ..model.wording import counted
+from ..model.safe_text import inert_cell
+from ..output import check_destination, write_output
 from ..parallel import cores, map_in_order
+from .aggregate import Bucket, buckets, paired_interval, recording_of
+from .predictions import Match, list_predictions, match_predictions
 
-if TYPE_CHECKING:
-    from ..model.arrays import Image
 
-# For each task: its two measures, and what is scored without any model.
+class Task(NamedTuple):
+    measures: tuple[str, str]
+    baseline: str  # what is scored without any model
+    kinds: tuple[str, ...]  # the label, and the baseline's inputs
+
+
 TASKS = {
-    "deblur": (("psnr_db", "ssim"), "the blurred input"),
-    "interpolate": (("psnr_db", "ssim"), "the mean of left and right"),
-    "flow": (("epe_px", "f1"), "no motion"),
+    "deblur": Task(("psnr_db", "ssim"), "the blurred input", ("sharp", "blur")),
+    "interpolate": Task(
+        ("psnr_db", "ssim"), "the mean of left and right", ("sharp", "left", "right")
+    ),
+    "flow": Task(("epe_px", "f1"), "no motion", ("flow",)),
 }
-_PERFECT_DB = 100.0  # an exact match has no finite PSNR, and must still count
-_MOTION_EDGES_PX = (0, 4, 8, 16, 32, 64)
+_PERFECT_DB = 100.0  # a model's exact match has no finite PSNR, and must still count
 
 
-class Bucket(NamedTuple):
-    by: str  # "total", "window", "stride" or "motion_px"
+class Model(NamedTuple):
     name: str
-    pairs: int
-    model: dict[str, float]
-    baseline: dict[str, float]
+    rule: str  # how its files were matched
+    total: Bucket
+    buckets: tuple[Bucket, ...]
+
+
+class Difference(NamedTuple):
+    """The total of `model` less that of `other`, with its 95% interval if there can be one."""
+
+    model: str
+    other: str
+    measure: str
+    mean: float
+    interval: tuple[float, float] | None
 
 
 @dataclass(frozen=True)
 class Scores:
     task: str
     split: str | None
-    total: Bucket
-    buckets: tuple[Bucket, ...]
+    ssim: str
+    align: bool
+    models: tuple[Model, ...]
+    differences: tuple[Difference, ...]
+    recordings: int | None  # None if the dataset names none, so that each pair counts as one
+    notes: tuple[str, ...]
+
+    @property
+    def total(self) -> Bucket:
+        return self.models[0].total
+
+    @property
+    def buckets(self) -> tuple[Bucket, ...]:
+        return self.models[0].buckets
 
 
 def score(
-    folder: str | os.PathLike[str],
-    predictions: str | os.PathLike[str],
+    folder: Folder | None = None,
+    predictions: Folder | Sequence[Folder] = (),
     *,
+    blur: Folder | None = None,
+    sharp: Folder | None = None,
     split: str | None = None,
     task: str | None = None,
+    ssim: str = "wang",
+    align: bool = False,
+    per_pair: Folder | None = None,
     jobs: int | None = None,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Scores:
-    """Every pair of the split needs a prediction: by default `test`, or all where there is none."""
+    """`predictions` are a folder or a pattern for each model, with a file for every pair."""
     require_extra("video", "score", "cv2")
-    dataset = open_dataset(folder, split)
-    if split is None and "test" in dataset.splits:
-        split, dataset = "test", open_dataset(folder, "test")
-    pairs, place = dataset.records, os.fspath(predictions)
-    if not pairs or not os.path.isdir(place):
-        raise DatasetError(f"there is no folder {place}" if pairs else f"{folder} holds no pair")
-    task = _checked_task(task, pairs, place)
-    files = _find_predictions(pairs, place, "flow" if task == "flow" else None)
-    work = partial(_score_flow if task == "flow" else partial(_score_image, task=task), dataset)
+    given = [predictions] if isinstance(predictions, str | os.PathLike) else predictions
+    if not (places := list(dict.fromkeys(map(os.path.normpath, given)))):
+        raise SettingError("name at least one folder of predictions")
+    if ssim not in ("wang", "matlab"):
+        raise SettingError(f"ssim must be wang or matlab, not {ssim!r}")
+    whole = open_dataset(folder, blur=blur, sharp=sharp)
+    split = split or _default_split(whole)
+    entries = _checked_entries(whole.only(split) if split else whole)
+    task = _checked_task(task, entries, places[0])
+    suffixes = (".flo",) if task == "flow" else IMAGE_SUFFIXES
+    others = [name for name in whole.splits if split not in (None, name)]
+    matches = [match_predictions(entries, place, suffixes, others) for place in places]
+    if per_pair is not None:
+        inputs = [*map(whole.locate, (AUDIT, MANIFEST, README, SETTINGS))]
+        inputs += [file for entry in whole.entries for file in entry.files.values()]
+        check_destination(os.fspath(per_pair), inputs + [f for m in matches for f in m.files])
+
+    items = zip(entries, zip(*(match.files for match in matches), strict=True), strict=True)
     workers = cores() if jobs is None else whole_number("jobs", jobs)
-    values = np.empty((len(pairs), 2, 2))
-    for at, measured in enumerate(map_in_order(work, zip(pairs, files, strict=True), workers)):
-        values[at] = measured
-        progress(at + 1, len(pairs))
+    values = np.empty((len(entries), len(places) + 1, 2))  # the baseline is the last model
+    is_equal = [False] * len(entries)
+    for at, row in enumerate(map_in_order(partial(_measure, task, ssim, align), items, workers)):
+        is_equal[at], values[at] = row
+        progress(at + 1, len(entries))
 
-    def bucket(by: str, name: str, members: list[int]) -> Bucket:
-        means = (
-            dict(zip(TASKS[task][0], row, strict=True)) for row in values[members].mean(0).tolist()
+    measures, names = TASKS[task].measures, [*_model_names(places), "baseline"]
+    models = []
+    for at, match in enumerate(matches):
+        total, *rest = buckets(entries, is_equal, values[:, [at, -1]], measures)
+        models.append(Model(names[at], match.rule, total, tuple(rest)))
+    in_total = [at for at, equal in enumerate(is_equal) if not equal]
+    recordings = [recording_of(entries[at]) or entries[at].name for at in in_total]
+    differences = tuple(
+        Difference(names[a], names[b], measure, float(gap.mean()), paired_interval(gap, recordings))
+        for a, b in combinations(range(len(names)) if in_total else (), 2)
+        for measure, gap in zip(
+            measures, (values[in_total, a] - values[in_total, b]).T, strict=True
         )
-        return Bucket(by, name, len(members), *means)
-
-    groups: dict[tuple[int, float, str, str], list[int]] = {}
-    for at, pair in enumerate(pairs):
-        size = pair.window or pair.stride or 0
-        groups.setdefault((0, size, "window" if pair.window else "stride", str(size)), []).append(
-            at
+    )
+    if per_pair is not None:
+        write_output(
+            os.fspath(per_pair), _rows(entries, is_equal, names, matches, values, measures)
         )
-        if (motion_px := pair.flow_px if pair.motion_px is None else pair.motion_px) is not None:
-            edge = max(bisect_right(_MOTION_EDGES_PX, motion_px), 1)
-            low, *high = _MOTION_EDGES_PX[edge - 1 : edge + 1]
-            name = f"{low} to {high[0]}" if high else f"{low} or more"
-            groups.setdefault((1, low, "motion_px", name), []).append(at)
-    buckets = tuple(bucket(by, name, members) for (*_, by, name), members in sorted(groups.items()))
-    return Scores(task, split, bucket("total", "all", list(range(len(pairs)))), buckets)
+    notes = tuple(finding.message for finding in whole.findings if finding.id != "ignored-files")
+    count = len(set(recordings)) if any(map(recording_of, entries)) else None
+    return Scores(task, split, ssim, align, tuple(models), differences, count, notes)
 
 
-def _checked_task(task: str | None, pairs: Sequence[Pair], place: str) -> str:
+def _default_split(dataset: Dataset) -> str | None:
+    """REDS publishes no labels for its test set, so its validation set is the benchmark."""
+    wanted = ("test",) if dataset.format else ("test", "testing", "val", "valid", "validation")
+    return next((split for split in wanted if split in dataset.splits), None)
+
+
+def _checked_entries(dataset: Dataset) -> Sequence[Entry]:
+    for finding in dataset.findings:
+        if finding.id in ("unpaired-files", "ambiguous-order"):
+            raise DatasetError(finding.message)
+    if not dataset.entries:
+        raise DatasetError(f"{dataset.folder} holds no pair")
+    return dataset.entries
+
+
+def _checked_task(task: str | None, entries: Sequence[Entry], place: str) -> str:
     if task is None:
-        suffixes = {os.path.splitext(name)[1] for *_, names in os.walk(place) for name in names}
+        suffixes = {os.path.splitext(name)[1] for name in list_predictions(place)}
         is_flow = ".flo" in suffixes and ".png" not in suffixes
-        task = "flow" if is_flow else "deblur" if pairs[0].blur else "interpolate"
+        task = "flow" if is_flow else "deblur" if "blur" in entries[0].files else "interpolate"
     if task not in TASKS:
         raise SettingError(f"the task must be one of {', '.join(TASKS)}, not {task!r}")
-    if task == "deblur" and not pairs[0].blur:
-        raise SettingError("triplets have no blur, so the task is interpolate")
-    if task == "flow" and not pairs[0].flow:
-        raise SettingError("the dataset has no flow; make it with synth --flow")
+    if absent := [kind for kind in TASKS[task].kinds if any(kind not in e.files for e in entries)]:
+        raise SettingError(f"task {task} needs {' and '.join(absent)} files; the dataset has none")
     return task
 
 
-def _find_predictions(pairs: Sequence[Pair], place: str, kind: str | None) -> list[str]:
-    """By the name of the pair's own file. Format 1 repeats names, so folders tell them apart."""
-    owns = [pair.files[kind] if kind else pair.blur or pair.sharp for pair in pairs]
-    names = Counter(map(os.path.basename, owns))
-    files, missing = [], []
-    for pair, own in zip(pairs, owns, strict=True):
-        name = os.path.basename(own)
-        ways = [name, f"{pair.split}/{name}"] * (names[name] == 1) + [
-            f"{pair.clip_name}/{name}",
-            own,
-        ]
-        paths = [os.path.join(place, way) for way in ways]
-        if found := next(filter(os.path.isfile, paths), None):
-            files.append(found)
-        else:
-            missing.append(paths[0])
-    if missing:
-        listed = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
-        raise DatasetError(
-            f"{len(missing):,} of {counted(len(pairs), 'prediction')} missing: {listed}"
-        )
-    return files
+def _model_names(places: Sequence[str]) -> list[str]:
+    """The part of each path that tells it from the others."""
+    paths = [os.path.abspath(place) for place in places]
+    above = os.path.commonpath([os.path.dirname(path) for path in paths])
+    return [os.path.relpath(path, above) for path in paths]
 
 
-def _read(reader: Callable[[str], Image], path: str, like: Image | None = None) -> Image:
-    try:
-        array = reader(path)
-    except ClipError as error:
-        raise DatasetError(f"{path}: {error}") from error
-    if like is not None and array.shape[:2] != like.shape[:2]:
-        sizes = (f"{each.shape[1]}×{each.shape[0]}" for each in (array, like))
-        raise DatasetError("{} is {}, and its label is {}".format(path, *sizes))
-    return array if array.ndim == 3 else np.dstack([array] * 3)
-
-
-def _score_image(dataset: Dataset, item: tuple[Pair, str], task: str) -> list[tuple[float, float]]:
+def _measure(
+    task: str, ssim: str, align: bool, item: tuple[Entry, Sequence[str]]
+) -> tuple[bool, list[tuple[float, float]]]:
+    """Whether the baseline equals the label, and the figures of each model and the baseline."""
     from ..dataset.baselines import blend
-    from ..video.image_files import read_image
-    from .metrics import compare
+    from .metrics import compare, compare_aligned, flow_errors
 
-    pair, path = item
-    label = _read(read_image, dataset.locate(pair.sharp))
-    kinds = ("blur",) if task == "deblur" else ("left", "right")
-    inputs = [_read(read_image, dataset.locate(pair.files[kind]), label) for kind in kinds]
-    images = [
-        label,
-        _read(read_image, path, label),
-        inputs[0] if task == "deblur" else blend(*inputs),
-    ]
-    if len({image.dtype for image in images}) > 1:
-        images = [image * np.uint16(257 if image.itemsize == 1 else 1) for image in images]
-    return [(min(psnr, _PERFECT_DB), ssim) for psnr, ssim in compare(images[0], images[1:])]
-
-
-def _score_flow(dataset: Dataset, item: tuple[Pair, str]) -> list[tuple[float, float]]:
-    from ..video.image_files import read_flo
-    from .metrics import flow_errors
-
-    pair, path = item
-    label = _read(read_flo, dataset.locate(pair.files["flow"]))
-    estimate = _read(read_flo, path, label)
+    (entry, predicted), kinds = item, TASKS[task].kinds
+    for kind in kinds:
+        due = entry.pair and entry.pair.checksum(kind)
+        if due and checksum_of(entry.files[kind]) != due:
+            raise DatasetError(f"{entry.files[kind]} does not match its checksum; run verify")
+    paths = [*(entry.files[kind] for kind in kinds), *predicted]
+    arrays = [read_array(kinds[0], path) for path in paths]
+    for path, array in zip(paths, arrays, strict=True):
+        if array.shape != arrays[0].shape:
+            sizes = (f"{each.shape[1]}×{each.shape[0]}" for each in (array, arrays[0]))
+            raise DatasetError("{} is {}, and its label is {}".format(path, *sizes))
+    if len({array.dtype for array in arrays}) > 1:
+        arrays = [a.astype(np.uint16) * 257 if a.itemsize == 1 else a for a in arrays]
+    (label, *inputs), outputs = arrays[: len(kinds)], arrays[len(kinds) :]
     try:
-        return [flow_errors(estimate, label), flow_errors(np.zeros_like(label), label)]
+        if task == "flow":
+            return False, [flow_errors(flow, label) for flow in (*outputs, np.zeros_like(label))]
+        outputs.append(inputs[0] if task == "deblur" else blend(*inputs))
+        figures = (compare_aligned if align else compare)(label, outputs, ssim)
     except SettingError as error:
-        raise DatasetError(f"{path}: {error}") from error
+        raise DatasetError(f"{' or '.join(predicted)}: {error}") from error
+    return np.array_equal(label, outputs[-1]), [(min(db, _PERFECT_DB), s) for db, s in figures]
+
+
+def _rows(
+    entries: Sequence[Entry],
+    is_equal: Sequence[bool],
+    names: Sequence[str],
+    matches: Sequence[Match],
+    values: Floats,
+    measures: Sequence[str],
+) -> str:
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    heads = ("name", "split", "sequence", "recording", "model", "file", "equals_label")
+    writer.writerow([*heads, *measures, *(f"baseline_{name}" for name in measures)])
+    for at, entry in enumerate(entries):
+        for number, match in enumerate(matches):
+            words = [entry.name, entry.split, entry.sequence, recording_of(entry), names[number]]
+            words += [match.files[at], str(is_equal[at]).lower()]
+            figures = (f"{value:.6f}" for value in values[at, [number, -1]].flat)
+            writer.writerow([*map(inert_cell, words), *figures])
+    return text.getvalue()

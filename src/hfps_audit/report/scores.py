@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import json
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
 
-from ..evaluate.score import TASKS, Bucket, Scores
-from .markdown import markdown_table
+from ..evaluate.aggregate import Bucket
+from ..evaluate.score import TASKS, Model, Scores
+from ..model.safe_text import inert_cell, printable
+from .markdown import markdown_table, plain
 
 if TYPE_CHECKING:
     from .terminal import Page
@@ -17,57 +22,108 @@ _MEASURES = {  # the heading, and the format
     "epe_px": ("EPE, px", ".3f"),
     "f1": ("F1", ".2%"),
 }
-_LABELS = {"total": "Total", "window": "Window {}", "stride": "Stride {}", "motion_px": "{} px"}
+_LABELS = {
+    "total": "Total",
+    "equal": "Equal to label",
+    "window": "Window {}",
+    "stride": "Stride {}",
+    "motion_px": "{} px",
+    "sequence": "{}",
+}
+_SSIMS = {
+    "wang": "SSIM is Wang's, as in scikit-image. The GoPro tables use --ssim matlab.",
+    "matlab": "SSIM is MATLAB's, across the channels, as in the GoPro tables.",
+}
 
 
 def write_scores(page: Page, scores: Scores) -> None:
-    page.table(_rows(scores), labelled=True)
-    page.line()
-    page.wrapped(_caption(scores), "  ", style="dim")
+    for rows in _tables(scores):
+        page.table(rows, labelled=True)
+        page.line()
+    for note in notes(scores):
+        page.wrapped(note, "  ", style="dim")
 
 
 def render_scores(scores: Scores, style: str) -> str:
     if style == "markdown":
-        return "\n".join([*markdown_table(_rows(scores)), _caption(scores), ""])
+        tables = (line for rows in _tables(scores) for line in markdown_table(rows))
+        return "\n".join([*tables, *(f"- {plain(note)}" for note in notes(scores)), ""])
+    task = TASKS[scores.task]
     if style == "csv":
-        names = [*scores.total.model, *(f"baseline_{name}" for name in scores.total.baseline)]
-        lines = [["by", "name", "pairs", *names]] + [
-            [
-                b.by,
-                b.name,
-                str(b.pairs),
-                *(f"{v:.6f}" for v in (*b.model.values(), *b.baseline.values())),
-            ]
-            for b in (scores.total, *scores.buckets)
-        ]
-        return "".join(",".join(cells) + "\n" for cells in lines)
-    total = scores.total
+        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+        baselines = (f"baseline_{name}" for name in task.measures)
+        writer.writerow(["by", "name", "pairs", *task.measures, *baselines, "model"])
+        for model in scores.models:
+            for b in (model.total, *model.buckets):
+                values = (*b.model.values(), *b.baseline.values())
+                figures = ("" if value is None else f"{value:.6f}" for value in values)
+                writer.writerow(
+                    [b.by, inert_cell(b.name), b.pairs, *figures, inert_cell(model.name)]
+                )
+        return text.getvalue()
     record = {
         "task": scores.task,
         "split": scores.split,
-        "total": {"pairs": total.pairs, **total.model},
-        "baseline": {"name": TASKS[scores.task][1], "pairs": total.pairs, **total.baseline},
-        "buckets": [
-            {"by": b.by, "name": b.name, "pairs": b.pairs, **b.model, "baseline": b.baseline}
-            for b in scores.buckets
-        ],
+        "ssim_convention": None if scores.task == "flow" else scores.ssim,
+        "align": scores.align,
+        **_record(scores.models[0]),
+        "baseline": {"name": task.baseline, "pairs": scores.total.pairs, **scores.total.baseline},
+        "models": [{"name": m.name, "rule": m.rule, **_record(m)} for m in scores.models],
+        "recordings": scores.recordings,
+        "differences": [difference._asdict() for difference in scores.differences],
+        "notes": scores.notes,
     }
     return json.dumps(record, indent=1) + "\n"
 
 
-def _rows(scores: Scores) -> list[list[str]]:
-    def cells(bucket: Bucket) -> list[str]:
-        figures = (
-            format(values[name], _MEASURES[name][1])
-            for name in bucket.model
-            for values in (bucket.model, bucket.baseline)
-        )
-        return [_LABELS[bucket.by].format(bucket.name), f"{bucket.pairs:,}", *figures]
-
-    headings = (text for name in scores.total.model for text in (_MEASURES[name][0], "Baseline"))
-    return [["", "Pairs", *headings], *map(cells, (scores.total, *scores.buckets))]
-
-
-def _caption(scores: Scores) -> str:
+def notes(scores: Scores) -> list[str]:
     where = f"split {scores.split}" if scores.split else "every pair"
-    return f"Task {scores.task}, on {where}. The baseline is {TASKS[scores.task][1]}."
+    lines = [f"Task {scores.task}, on {where}. The baseline is {TASKS[scores.task].baseline}."]
+    if scores.task != "flow":
+        lines += [
+            _SSIMS[scores.ssim] + " Images were aligned first, as in RealBlur." * scores.align
+        ]
+    if any(bucket.by == "equal" for bucket in scores.buckets):
+        lines += ["Pairs whose baseline equals their label are in no other row."]
+    if scores.recordings is None:
+        lines += ["No recordings are named, so intervals take the pairs as independent."]
+    elif scores.recordings:
+        paired = f"Intervals are paired, over {scores.recordings:,} recordings."
+        lines += [paired if scores.recordings > 1 else "One recording gives no interval."]
+    return [*lines, *(f"{m.name} was matched by {m.rule}." for m in scores.models), *scores.notes]
+
+
+def _record(model: Model) -> dict[str, Any]:
+    return {
+        "total": {"pairs": model.total.pairs, **model.total.model},
+        "buckets": [
+            {"by": b.by, "name": b.name, "pairs": b.pairs, **b.model, "baseline": b.baseline}
+            for b in model.buckets
+        ],
+    }
+
+
+def _tables(scores: Scores) -> list[list[list[str]]]:
+    def row(buckets: tuple[Bucket, ...]) -> list[str]:
+        first = buckets[0]
+        cells = (
+            " / ".join("-" if v is None else format(v, _MEASURES[k][1]) for k, v in values.items())
+            for values in (*(bucket.model for bucket in buckets), first.baseline)
+        )
+        return [printable(_LABELS[first.by].format(first.name)), f"{first.pairs:,}", *cells]
+
+    headings = [_MEASURES[name][0] for name in TASKS[scores.task].measures]
+    names = (printable(model.name) for model in scores.models)
+    rows = map(row, zip(*((m.total, *m.buckets) for m in scores.models), strict=True))
+    gaps = defaultdict(list)
+    for gap in scores.differences:
+        form = _MEASURES[gap.measure][1]
+        margin = f" ± {gap.interval[1] - gap.mean:{form}}" if gap.interval else ""
+        gaps[printable(f"{gap.model} - {gap.other}")].append(f"{gap.mean:+z{form}}{margin}")
+    return [
+        [[" / ".join(headings), "Pairs", *names, "Baseline"], *rows],
+        [
+            ["Difference, 95% interval", *headings],
+            *([pair, *cells] for pair, cells in gaps.items()),
+        ],
+    ][: 1 + bool(gaps)]
