@@ -75,7 +75,7 @@ def _summary(run: Run) -> Record:
     return {
         "clips": len(run.results),
         "verdicts": run.verdicts,
-        "other_videos": run.other_videos,
+        "other_videos": sum(f.id == "other-container" for r in run.results for f in r.findings),
         "classes": {
             name: {**totals._asdict(), "windows": _yields(totals.windows)}
             for name, totals in run.classes.items()

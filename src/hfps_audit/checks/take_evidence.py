@@ -98,7 +98,7 @@ def _length(seconds: Floats, deciles: Floats) -> Line:
 def _two_groups(uneven: Floats, even: Floats, unit: str, sign: int = 0) -> Line:
     """Mann and Whitney's test, which is a rank correlation with the side that a take is on."""
     values = np.append(uneven, even)
-    rho, p_value = _rank_correlation(values, 1.0 * (np.arange(len(values)) < len(uneven)))
+    rho, p_value = _rank_correlation(values, np.repeat([1.0, 0], [len(uneven), len(even)]))
     one, other = float(uneven.mean()), float(even.mean())
     text = f"{one:.3g} against {other:.3g} {unit}"
     orders = comb(len(values), len(even))
@@ -117,7 +117,7 @@ def _rank_correlation(one: Floats, other: Floats) -> tuple[float, float]:
     """Spearman's coefficient, and its two-sided p."""
     x, y = (_ranks(values) - (len(values) + 1) / 2 for values in (one, other))
     rho = float(x @ y / (np.sqrt((x @ x) * (y @ y)) or 1))
-    return rho, _p_value(x @ y, lambda random: x @ random.permutation(y))
+    return rho, _p_value(float(x @ y), lambda random: x @ random.permutation(y))
 
 
 def _p_value(observed: float, draw: Callable[[np.random.Generator], float]) -> float:

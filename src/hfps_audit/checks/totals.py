@@ -28,7 +28,6 @@ class Run(NamedTuple):
     verdict: Verdict  # `error` where no clip was found
     verdicts: dict[Verdict, int]
     classes: dict[str, ClassTotals]
-    other_videos: int  # in containers that are not read
     paths: tuple[str, ...] = ()  # as typed, for commands that repeat the run
 
 
@@ -39,8 +38,7 @@ def total_run(results: Sequence[AuditResult], policy: Policy) -> Run:
         if members := [r for r in results if r.timing and r.timing.timing_class == name]:
             classes[name] = total_class(members)
     verdicts = {verdict: counts[verdict] for verdict in VERDICTS}
-    other_videos = sum(f.id == "other-container" for result in results for f in result.findings)
-    return Run(results, policy, worst(counts, default="error"), verdicts, classes, other_videos)
+    return Run(results, policy, worst(counts, default="error"), verdicts, classes)
 
 
 def total_class(results: list[AuditResult]) -> ClassTotals:

@@ -110,15 +110,13 @@ trust = _combined(
     _switch("trust-encoded", "Vouch for every clip."),
     _switch("decode", "Check the pictures, interval by interval (video extra)."),
 )
-timeout = _combined(
-    click.option(
-        "--timeout",
-        type=float,
-        metavar="SECONDS",
-        expose_value=False,
-        callback=_export_timeout,
-        help="How long to wait for a silent server (30).",
-    )
+timeout = click.option(
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    expose_value=False,
+    callback=_export_timeout,
+    help="How long to wait for a silent server (30).",
 )
 source = _combined(
     click.option(
@@ -151,23 +149,16 @@ rows = _combined(
         help="The number of the first frame (0).",
     ),
 )
-report = _combined(
-    click.option(
-        "--report",
-        "reports",
-        metavar="FILE",
-        multiple=True,
-        help="Also write FILE: .json, .csv, .xml (JUnit), .md or .html. Repeatable.",
-    ),
+report = click.option(
+    "--report",
+    "reports",
+    metavar="FILE",
+    multiple=True,
+    help="Also write FILE: .json, .csv, .xml (JUnit), .md or .html. Repeatable.",
 )
-threads = _combined(
-    click.option("--jobs", type=click.IntRange(1), metavar="N", help="Use at most N cores (all).")
-)
-reports = _combined(
-    report,
-    click.option("--plots", metavar="DIR", help="Write the figures to DIR (plot extra)."),
-    threads,
-)
+threads = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Use N cores (all).")
+plots = click.option("--plots", metavar="DIR", help="Write the figures to DIR (plot extra).")
+reports = _combined(report, plots, threads)
 
 
 def output_format(*styles: str, default: str | None = None) -> Callable[[F], F]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -31,26 +30,20 @@ def command(
     The format "seconds" is one time a line, and "mkv" is Matroska timestamps v2, with a line for
     every stored frame.
     """
+    from ..checks.examine import Examined
     from ..checks.usable import Timestamps, list_timestamps, stored_seconds
     from ..model.errors import SettingError
-    from ..report.rows import csv_header, render_rows, render_times
     from .job import prepare
-    from .listing import UsableClips, row_style, write_rows
+    from .listing import write_listing
 
     job = prepare([clip], [output], decode=False, exclude=[], **settings)
     if len(job.inputs) > 1:
         raise SettingError(f"{clip} holds {len(job.inputs):,} clips; name one")
-    style, supply = row_style(style, output), UsableClips(job, needs_trust=False)
 
-    def chunks() -> Iterator[str]:
-        for examined in supply:
-            if style == "mkv":
-                yield from render_times(stored_seconds(examined), style)
-            elif style == "seconds":
-                yield from render_times(list_timestamps(examined).seconds, style)
-            else:
-                yield from render_rows(list_timestamps(examined), None, style, index_base)
+    def tables(examined: Examined) -> list[Any]:
+        if style == "mkv":
+            return [stored_seconds(examined)]
+        table = list_timestamps(examined)
+        return [table.seconds if style == "seconds" else table]
 
-    header = csv_header(Timestamps, with_path=False) if style == "csv" else ""
-    write_rows(output, header, chunks(), supply)
-    return supply.exit_code
+    return write_listing(job, Timestamps, tables, style, output, index_base)[0]

@@ -35,31 +35,30 @@ def command(
     step: int, style: str | None, output: str | None, index_base: int, **settings: Any
 ) -> int:
     """List interpolation triplets with t_true, the real time of the middle frame from 0 to 1."""
+    from ..checks.examine import Examined
     from ..checks.usable import Triplets, select_triplets
     from ..model.errors import SettingError
     from ..model.results import TripletStats
     from ..report.clip_text import write_triplets
-    from ..report.rows import csv_header, render_rows
     from ..report.terminal import Page
     from ..timing.spread import Tally
     from .job import prepare
-    from .listing import UsableClips, row_style, shown_path, write_rows
+    from .listing import write_listing
 
     job = prepare(outputs=[output], **settings)
     errors = {stride: Tally() for stride in job.policy.stride}
     if not errors:
         raise SettingError("a stride is needed: add --stride K")
-    style, supply = row_style(style, output), UsableClips(job)
 
-    def chunks() -> Iterator[str]:
-        for examined in supply.shown(output):
-            for stride, tally in errors.items():
-                table = select_triplets(examined, stride, step)
-                tally.add(table.t_true - 0.5)
-                yield from render_rows(table, shown_path(examined, output), style, index_base)
+    def tables(examined: Examined) -> Iterator[Triplets]:
+        for stride, tally in errors.items():
+            table = select_triplets(examined, stride, step)
+            tally.add(table.t_true - 0.5)
+            yield table
 
-    if write_rows(output, csv_header(Triplets) if style == "csv" else "", chunks(), supply):
+    exit_code, is_whole = write_listing(job, Triplets, tables, style, output, index_base)
+    if is_whole:
         page = Page(sys.stderr)
         write_triplets(page, tuple(TripletStats(k, t.count, t.spread()) for k, t in errors.items()))
         sys.stderr.buffer.write(page.render())
-    return supply.exit_code
+    return exit_code

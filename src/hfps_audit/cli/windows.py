@@ -21,7 +21,9 @@ Examples:
 @click.command("windows", epilog=_EPILOG, **options.COMMAND)
 @options.window
 @options.selection
-@click.option("--all", "everything", is_flag=True, help="Include unusable windows, marked as such.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Include unusable windows, with usable false."
+)
 @click.option("--runs", is_flag=True, help="List the maximal clean frame ranges instead.")
 @options.trust
 @options.paths
@@ -43,13 +45,13 @@ def command(
 
     By default they are disjoint, packed from the start of each clip.
     """
+    from ..checks.examine import Examined
     from ..checks.usable import Runs, Windows, select_runs, select_windows
     from ..model.errors import SettingError
     from ..model.policy import require_odd_windows
     from ..model.wording import counted, percent
-    from ..report.rows import csv_header, render_rows
     from .job import prepare
-    from .listing import UsableClips, make_selection, row_style, shown_path, write_rows
+    from .listing import make_selection, write_listing
 
     if runs and (step is not None or everything):
         raise SettingError("--runs does not go with --step or --all")
@@ -58,22 +60,21 @@ def command(
     sizes = job.policy.window
     if sizes or not runs:
         require_odd_windows(job.policy)
-    style, supply = row_style(style, output), UsableClips(job)
     totals = {size: [0, 0] for size in sizes or (3,)}  # rows, and the frames that they cover
     frames = clips = uneven_clips = 0
 
-    def chunks() -> Iterator[str]:
+    def tables(examined: Examined) -> Iterator[Runs | Windows]:
         nonlocal frames, clips, uneven_clips
-        for examined in supply.shown(output):
-            frames, clips = frames + examined.clip.frames, clips + 1
-            uneven_clips += examined.spacing.timing_class != "uniform"
-            for size, total in totals.items():
-                table = (select_runs if runs else select_windows)(examined, size, selection)
-                total[:] = (a + b for a, b in zip(total, table.coverage(), strict=True))
-                yield from render_rows(table, shown_path(examined, output), style, index_base)
+        frames, clips = frames + examined.clip.frames, clips + 1
+        uneven_clips += examined.spacing.timing_class != "uniform"
+        for size, total in totals.items():
+            table = (select_runs if runs else select_windows)(examined, size, selection)
+            total[:] = (a + b for a, b in zip(total, table.coverage(), strict=True))
+            yield table
 
-    header = csv_header(Runs if runs else Windows) if style == "csv" else ""
-    if write_rows(output, header, chunks(), supply) and clips:
+    kind = Runs if runs else Windows
+    exit_code, is_whole = write_listing(job, kind, tables, style, output, index_base)
+    if is_whole and clips:
         for size, (rows, covered) in totals.items():
             what = counted(rows, "clean run" if runs else "usable window")
             tell(
@@ -82,4 +83,4 @@ def command(
             )
         if uneven_clips:
             tell("Windows kept from a held clip are not a random sample of it.")
-    return supply.exit_code
+    return exit_code

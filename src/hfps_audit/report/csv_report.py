@@ -6,54 +6,41 @@ import csv
 import io
 from typing import Any
 
-from ..checks.record import Record, clip_record
+from ..checks.record import clip_record
 from ..checks.totals import Run
 from ..model.safe_text import inert_cell, inert_path
 from .phrases import policy_text
 
-_COLUMNS = {
-    "": "track_id timescale frames stored_frames span_ticks span_seconds nominal_fps effective_fps "
-    "capture_fps",
-    "timing": "class residual_ticks limit_ticks held_intervals held_fraction onset_seconds "
-    "short_intervals missing_frames",
-    "source": "trusted make model codec width height encoder",
-}
+_COLUMNS = (
+    "path verdict track_id timescale frames stored_frames span_ticks span_seconds nominal_fps "
+    "effective_fps capture_fps class residual_ticks limit_ticks held_intervals held_fraction "
+    "onset_seconds short_intervals missing_frames trusted make model codec width height encoder"
+)
+_SPREAD = ("sd", "abs_p95")
 
 
 def render_csv(run: Run) -> str:
-    policy = run.policy
-    paths: dict[str, tuple[str | int, ...]] = {
-        name: (group, name) if group else (name,)
-        for group, names in _COLUMNS.items()
-        for name in names.split()
-    }
-    for at, size in enumerate(policy.window):
-        paths |= {f"{name}_{size}": ("windows", at, name) for name in ("count", "usable")}
-        paths |= {f"delta_{n}_{size}": ("windows", at, "delta", n) for n in ("sd", "abs_p95")}
-    for at, stride in enumerate(policy.stride):
-        paths |= {f"t_error_{n}_{stride}": ("triplets", at, "error", n) for n in ("sd", "abs_p95")}
-
+    names, policy = _COLUMNS.split(), policy_text(run.policy)
+    for n in run.policy.window:
+        names += [f"count_{n}", f"usable_{n}", *(f"delta_{name}_{n}" for name in _SPREAD)]
+    names += [f"t_error_{name}_{k}" for k in run.policy.stride for name in _SPREAD]
+    names += ["findings", "messages", "policy"]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["path", "verdict", *paths, "findings", "messages", "policy"])
-    applied = policy_text(run.policy)
+    writer.writerow(names)
     for result in run.results:
-        record = clip_record(result)
-        row = [inert_path(result.path or ""), result.verdict]
-        row += [_look_up(record, path) for path in paths.values()]
-        row += [
-            " ".join(f.id for f in result.findings),
-            "; ".join(f.message for f in result.problems),
-        ]
-        writer.writerow(map(_cell, [*row, applied]))
+        row = clip_record(result)
+        row |= (row["timing"] or {}) | (row["source"] or {})
+        for w in result.windows:
+            row |= {f"count_{w.size}": w.count, f"usable_{w.size}": w.usable}
+            row |= {f"delta_{name}_{w.size}": getattr(w.delta, name, None) for name in _SPREAD}
+        for t in result.triplets:
+            row |= {f"t_error_{name}_{t.stride}": getattr(t.error, name, None) for name in _SPREAD}
+        row["path"], row["policy"] = inert_path(result.path or ""), policy
+        row["findings"] = " ".join(finding.id for finding in result.findings)
+        row["messages"] = "; ".join(finding.message for finding in result.problems)
+        writer.writerow(_cell(row.get(name)) for name in names)
     return text.getvalue()
-
-
-def _look_up(record: Record, path: tuple[str | int, ...]) -> Any:
-    value: Any = record
-    for key in path:
-        value = value[key] if value else None
-    return value
 
 
 def _cell(value: Any) -> Any:

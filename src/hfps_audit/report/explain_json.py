@@ -14,7 +14,7 @@ def render_explain_json(run: Run, explained: list[Explanation]) -> str:
     holds, pooled = [item.holds for item in explained if item.holds], None
     if len(holds) > 1:
         takes = compare_takes(run.results)
-        pooled = vars(pool(holds)) | {
+        pooled = pool(holds) | {
             "groups": takes.groups,
             "separated_by": takes.separated_by,
             "evidence": [vars(line) for line in weigh_takes(takes, explained)],

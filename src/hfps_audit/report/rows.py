@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.arrays import Floats
 from ..model.safe_text import inert_path
 
 FRAME_COLUMNS = frozenset({"frame", "first", "label", "last", "left", "middle", "right"})
@@ -18,21 +17,23 @@ _ROWS_AT_ONCE = 8192
 _BOOLEANS = np.array(["false", "true"], object)
 
 
-def csv_header(table_type: Any, with_path: bool = True) -> str:
+def csv_header(table_type: Any, with_path: bool) -> str:
     return ",".join(["path"] * with_path + [field.name for field in fields(table_type)]) + "\n"
 
 
-def csv_text(text: str) -> str:
-    needs_quotes = any(character in text for character in ',";\r\n\t')
-    return '"' + text.replace('"', '""') + '"' if needs_quotes else text
-
-
 def render_rows(table: Any, path: str | None, style: str, index_base: int = 0) -> Iterator[str]:
-    """`table` is a dataclass of equally long arrays, and `style` is "csv" or "jsonl"."""
+    """`table` is a dataclass of equally long arrays, or for "seconds" and "mkv" the times alone."""
+    if style in ("seconds", "mkv"):
+        yield "# timestamp format v2\n" if style == "mkv" else ""
+        row, per_second = ("%.6f\n", 1000) if style == "mkv" else ("%.9f\n", 1)
+        yield from (_fill(row, [table[part] * per_second]) for part in _parts(len(table)))
+        return
     columns: dict[str, NDArray[Any]] = vars(table)
-    cells = {name: _placeholder(column) for name, column in columns.items()}
+    cells = {name: "%.9f" if column.dtype.kind == "f" else "%s" for name, column in columns.items()}
     if path is not None:
-        text = csv_text(inert_path(path)) if style == "csv" else json.dumps(path)
+        text = inert_path(path) if style == "csv" else json.dumps(path)
+        if style == "csv" and any(character in text for character in ',";\r\n\t'):
+            text = '"' + text.replace('"', '""') + '"'
         cells = {"path": text.replace("%", "%%"), **cells}
     if style == "csv":
         row = ",".join(cells.values()) + "\n"
@@ -51,22 +52,6 @@ def render_rows(table: Any, path: str | None, style: str, index_base: int = 0) -
                 )
             values.append(_BOOLEANS[column.view(np.int8)] if column.dtype == bool else column)
         yield _fill(row, values)
-
-
-def render_times(seconds: Floats, style: str) -> Iterator[str]:
-    """One time a line: "seconds", or milliseconds for "mkv" (Matroska timestamps v2)."""
-    if style == "mkv":
-        yield "# timestamp format v2\n"
-    for part in _parts(len(seconds)):
-        yield (
-            _fill("%.6f\n", [seconds[part] * 1000])
-            if style == "mkv"
-            else _fill("%.9f\n", [seconds[part]])
-        )
-
-
-def _placeholder(column: NDArray[Any]) -> str:
-    return "%.9f" if column.dtype.kind == "f" else "%s"
 
 
 def _parts(count: int) -> Iterator[slice]:

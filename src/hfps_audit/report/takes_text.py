@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 
 from ..checks.explanation import Explanation
 from ..checks.take_evidence import weigh_takes
@@ -83,13 +82,12 @@ def _write_takes(page: Page, takes: Comparison, explained: list[Explanation]) ->
         page.line()
         page.table([*zip(*class_table(sides), strict=True)], labelled=1)
     if holds := [item.holds for item in takes.uneven_among(explained) if item.holds]:
-        kinds = ", ".join(f"{n:,} {name}" for name, n in Counter(h.pattern for h in holds).items())
-        period = pool(holds).period_frames
+        pooled = pool(holds)
+        text = ", ".join(f"{count:,} {name}" for name, count in pooled["patterns"].items())
+        if period := pooled["period_frames"]:
+            text += f"; median period {period:.1f} frames"
         page.line()
-        page.wrapped(
-            f"Uneven takes: {kinds}" + (f"; median period {period:.1f} frames" if period else ""),
-            "  ",
-        )
+        page.wrapped(text, "  Uneven takes: ")
         write_evidence(page, weigh_takes(takes, explained))
 
 

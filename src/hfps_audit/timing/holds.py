@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import sqrt
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def describe_holds(spacing: Spacing, slowdown: float = 1.0) -> Holds:
         onset_frame=int(held[0]) if len(held) else None,
         onset_seconds=int(ticks[held[0]]) / spacing.timescale if len(held) else None,
         gaps=gaps,
-        gap_sd=counts_sd(gaps),
+        gap_sd=_counts_sd(gaps),
         run_lengths=as_counts(*histogram(ends - starts)),
         held_share_by_decile=tuple(held_share_over_time(spacing, 10).tolist()),
         tested_first_frame=first,
@@ -78,41 +78,27 @@ def describe_holds(spacing: Spacing, slowdown: float = 1.0) -> Holds:
     )
 
 
-@dataclass(frozen=True)
-class Pooled:
+def pool(clips: list[Holds]) -> dict[str, Any]:
     """Over the clips that have holds, except for `patterns`, which counts every clip."""
-
-    clips: int
-    patterns: dict[str, int]
-    held_fraction: float
-    slots: Counts
-    gaps: Counts
-    gap_sd: float | None
-    run_lengths: Counts
-    autocorrelation: tuple[float, ...]  # the median at each lag that all the clips have
-    period_frames: float | None  # the median
-
-
-def pool(clips: list[Holds]) -> Pooled:
     held = [holds for holds in clips if holds.onset_frame is not None]
     slots, gaps = _merged(h.slots for h in held), _merged(h.gaps for h in held)
     runs = _merged(holds.run_lengths for holds in held)
     lags = zip(*(holds.autocorrelation for holds in held if holds.autocorrelation), strict=False)
     periods = [holds.period_frames for holds in held if holds.period_frames]
-    return Pooled(
-        clips=len(held),
-        patterns=dict(Counter(holds.pattern for holds in clips)),
-        held_fraction=sum(size * n for size, n in runs) / max(sum(n for _, n in slots), 1),
-        slots=slots,
-        gaps=gaps,
-        gap_sd=counts_sd(gaps),
-        run_lengths=runs,
-        autocorrelation=tuple(float(np.median(values)) for values in lags),
-        period_frames=float(np.median(periods)) if periods else None,
-    )
+    return {
+        "clips": len(held),
+        "patterns": dict(Counter(holds.pattern for holds in clips)),
+        "held_fraction": sum(size * n for size, n in runs) / max(sum(n for _, n in slots), 1),
+        "slots": slots,
+        "gaps": gaps,
+        "gap_sd": _counts_sd(gaps),
+        "run_lengths": runs,
+        "autocorrelation": [float(np.median(values)) for values in lags],
+        "period_frames": float(np.median(periods)) if periods else None,
+    }
 
 
-def counts_sd(pairs: Counts) -> float | None:
+def _counts_sd(pairs: Counts) -> float | None:
     if not pairs:
         return None
     values, counts = np.array(pairs, float).T
