@@ -134,6 +134,9 @@ def _timing(spacing: Spacing) -> Timing:
         missing_frames=spacing.missing_frames,
         cuts=len(spacing.cuts),
         first_fault_frame=spacing.faults.item(0) if len(spacing.faults) else None,
+        onset_seconds=spacing.ticks.item(spacing.held[0]) / spacing.timescale
+        if len(spacing.held)
+        else None,
         clean_range=clean_middle(spacing),
         held_share_over_time=tuple(shares),
         durations=spacing.durations,

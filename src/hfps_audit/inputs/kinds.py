@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from ..model.errors import NotAMovieError, TruncatedError
+from ..model.errors import ClipError, NotAMovieError, TruncatedError
 from ..model.file_names import TIMES_SUFFIXES, VIDEO_SUFFIXES
 from .byte_reader import Reader
 
@@ -15,7 +15,7 @@ _STARTS = {
     "matroska": rb"\x1a\x45\xdf\xa3",
     "avi": rb"RIFF....AVI ",
     "cine": rb"CI\x2c\0",
-    "times": rb"\x93NUMPY",
+    "times": rb"\x93NUMPY|\xff\xfe|\xfe\xff",  # or text in UTF-16
     # A start code, then a parameter set, a delimiter, an SEI or a slice.
     "hevc": rb"\0{2,3}\x01[\x40\x42\x46\x4e]\x01",
     "h264": rb"\0{2,3}\x01[\x06\x09\x27\x47\x67\x01\x21\x41\x61\x25\x45\x65]",
@@ -26,6 +26,20 @@ _UNREAD_SUFFIXES = {
     ".seq": "a NorPix or FLIR sequence",
     ".ogv": "Ogg video",
 }
+_DOCUMENTS = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": (
+        "this is a spreadsheet or an archive; save the times as CSV or .npy",
+        "bad-times",
+    ),
+    rb".{0,300}\d:\d\d[.,]\d+ --> \d|.{0,3}\[Script Info]": (
+        "this is a subtitle file, which times captions; save the frames' own times as CSV",
+        "bad-times",
+    ),
+    rb"II[*+]\0|MM\0[*+]": (
+        "this is a TIFF image or stack; save its pages as a folder of images",
+        "other-container",
+    ),
+}
 _BINARY = re.compile(rb"[\0-\x08\x0e-\x19]")
 _SEGMENT = b"\x18\x53\x80\x67"
 
@@ -33,6 +47,7 @@ _SEGMENT = b"\x18\x53\x80\x67"
 def recognise(reader: Reader, path: str | None) -> str:
     """FFmpeg's name for the container, or "times". What is left is for the MP4 reader to name."""
     head = reader.read(0, _HEAD_BYTES)
+    refuse_documents(head)
     suffix = os.path.splitext(path or "")[1].lower()
     for kind, start in _STARTS.items():
         if re.match(start, head, re.DOTALL):
@@ -47,6 +62,13 @@ def recognise(reader: Reader, path: str | None) -> str:
         raise NotAMovieError(f"this is {name}, which is not read", "other-container")
     may_be_times = is_text and suffix not in VIDEO_SUFFIXES and re.search(rb"\d.*[\r\n]", head)
     return "times" if (may_be_times or suffix in TIMES_SUFFIXES) and head[:1] != b"<" else "mov"
+
+
+def refuse_documents(data: bytes) -> None:
+    """Names the files that are taken for a clip, or for its times, and are neither."""
+    for start, (message, finding_id) in _DOCUMENTS.items():
+        if re.match(start, data, re.DOTALL):
+            raise ClipError(message, finding_id)
 
 
 def require_whole(reader: Reader, kind: str) -> None:

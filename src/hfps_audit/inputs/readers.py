@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache, partial
 
 from ..model.clip import Clip, Location
 from ..model.errors import (
@@ -13,7 +14,7 @@ from ..model.errors import (
 from ..model.policy import check_setting
 from .mp4.layout import TOP_LEVEL
 from .mp4.movie import read_movie
-from .storage import display_name, open_reader
+from .storage import display_name, open_binary, open_reader
 
 
 def read_clip(
@@ -44,8 +45,31 @@ def read_clip(
     if location is None:
         return clip
     from .times.attach import load_times, with_times
+    from .times.parts import numbered_series, with_its_rows
 
-    return with_times(clip, load_times(location, column, unit), location)
+    loaded = load_times(location, column, unit)
+    is_longer = len(loaded.ticks) > max(clip.frames, clip.stored_frames)
+    # With {stem} each video has a file of its own.
+    if (
+        path
+        and is_longer
+        and "{stem}" not in str(times)
+        and len(parts := numbered_series(path)) > 1
+    ):
+        return with_its_rows(clip, parts, loaded, location, partial(_count_frames, track=track))
+    return with_times(clip, loaded, location)
+
+
+def _count_frames(path: str, track: int | None) -> int:
+    with open_binary(path) as file:
+        status = os.fstat(file.fileno())
+    return _frames_of(os.path.abspath(path), track, (status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=4096)
+def _frames_of(path: str, track: int | None, _version: tuple[int, int]) -> int:
+    """Remembered, since each part of a series needs the length of every other."""
+    return read_clip(path, track).frames
 
 
 def _read_file(

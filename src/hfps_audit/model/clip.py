@@ -96,6 +96,8 @@ class Clip:
     path: str | None = None
     notes: tuple[Note, ...] = ()
     lost: Ints | None = None  # frames in each interval, where a frame counter skips
+    own: Clip | None = None  # as its container timed it, where a times file took over
+    series: str | None = None  # the first of the numbered videos that share its times file
 
     @property
     def capture_fps(self) -> float | None:

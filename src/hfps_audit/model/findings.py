@@ -19,6 +19,7 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
     "cut": ("Timing", _KEEP_USABLE),
     "uneven-timing": ("Timing", _KEEP_USABLE),
     "rough-stamps": ("Timing", "Use the camera's own clock, if it was logged: see --time-column."),
+    "rows-out-of-order": ("Timing", None),
     "clock-jump": ("Timing", None),
     "trouble-at-ends": ("Timing", None),
     "coarse-clock": ("Timing", None),

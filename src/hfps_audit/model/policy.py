@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from .errors import SettingError, require_extra
 from .limits import MAX_FRAMES
 from .urls import is_url, redact
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 
 class SourceSettings(TypedDict, total=False):
@@ -18,6 +22,7 @@ class SourceSettings(TypedDict, total=False):
 
     track: int | None
     trust_encoded: bool
+    trust: str | Iterable[str]
     decode: bool
     capture_fps: float | None
     expect_fps: float | None
@@ -33,7 +38,6 @@ class Settings(SourceSettings, total=False):
     window: int | Iterable[int]
     stride: int | Iterable[int]
     allow_even: bool
-    trust: str | Iterable[str]
     min_usable: float | None
     blur_px: float | None
 
@@ -61,6 +65,7 @@ class Policy:
 
 PATH_SETTINGS = ("original", "times")
 UNIT_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+_TICK = r"(?i)(\d{0,12}\.?\d{1,12}|1/[1-9]\d{0,11}|) ?([mnuµμ]?s|)"
 SETTING_NAMES = tuple(each.name for each in fields(Policy) if each.name != "origins")
 
 
@@ -104,8 +109,7 @@ def check_setting(name: str, value: Any) -> Any:
             raise SettingError(f"{label} must be a path, not {value!r}")
         return os.fspath(value)
     if name == "time_unit":
-        if not isinstance(value, str) or value not in UNIT_DIGITS:
-            raise SettingError(f"{label} must be one of {', '.join(UNIT_DIGITS)}, not {value!r}")
+        tick_seconds(value)
         return value
     if name == "time_column":
         if isinstance(value, str) and value.isdecimal() and len(value) < 9:
@@ -117,6 +121,21 @@ def check_setting(name: str, value: Any) -> Any:
     if name == "min_usable":
         return number(f"{label} (a share: 0.25 is 25%)", value, most=1)
     return number(label, value)
+
+
+def tick_seconds(unit: Any) -> Fraction:
+    """The length of a clock's tick, from a unit such as "ms", "8ns" or "1/90000"."""
+    from fractions import Fraction
+
+    match = re.fullmatch(_TICK, unit) if isinstance(unit, str) else None
+    if match and (match[2] or "/" in match[1]):
+        name = re.sub("[µμ]", "u", match[2].lower()) or "s"
+        seconds: Fraction = Fraction(match[1] or 1) / 10 ** UNIT_DIGITS.get(name, 0)
+        if 0 < seconds <= 86400 and seconds.numerator < 10**6:
+            return seconds
+    raise SettingError(
+        f"time-unit must be s, ms, us, ns, or a tick's length such as 8ns or 1/90000, not {unit!r}"
+    )
 
 
 def whole_number(label: str, value: Any, least: int = 1, most: int = MAX_FRAMES) -> int:

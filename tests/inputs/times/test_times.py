@@ -98,13 +98,23 @@ def test_arrays(array):
     [
         (b"0\n6250\n12500\n", "unclear-times", "0.16 fps in ms, 160 fps in us"),
         (b"timestamp\n1700000000.00\n1700000000.01\n", "unclear-times", "100 fps in s"),
-        (b"t (\xb5s)\n0\n10\n20\n", "unclear-times", "--time-unit"),
         (b"time (100 ns)\n0\n10\n20\n", "unclear-times", "--time-unit"),
         (b"host_s,cam_us\n1.0,0\n1.1,50\n", "unclear-times", "10 fps in s; or column 2"),
         (b"4,839\n9,678\n14,517\n", "unclear-times", "decimal comma"),
         (b"# timecode format v1\n0\n9\n", "unclear-times", "only v2"),
         (b"frame\n0\n1\n2\n", "unclear-times", "--time-column"),
-        (b"ms\n0\n10\n\n5\n30\n", "time-runs-backwards", "line 5"),
+        (b"n,ms\n0,0\n1,10\n\n2,5\n3,30\n4,40\n", "time-runs-backwards", "line 5"),
+        (b"n,ms\n0,0\n1,10\n2\n3,30\n", "bad-times", "line 4"),
+        (b"ms\n0.0\n10.0\n20.-5\n30.0\n", "bad-times", "line 4"),
+        (b"t\n1:00:00.0\n1:00:00.1\n1:00:00.x\n1:00:00.3\n", "bad-times", "line 4"),
+        (
+            b"t\n01/02/2024 1:00:00\n01/02/2024 1:00:01\n05/02/2024 1:00:02\n",
+            "unclear-times",
+            "month",
+        ),
+        (b"PK\3\4" + bytes(40), "bad-times", "spreadsheet"),
+        (b"1\n00:00:00,000 --> 00:00:00,033\nFrameCnt: 1\n", "bad-times", "subtitle"),
+        (b"II*\0" + bytes(40), "other-container", "TIFF"),
         (b"ms\nNaN\n10\n20\n30\n", "bad-times", "line 2"),
         (b"ms\n0\n10\n#N/A\n30\n", "bad-times", "line 4"),
         (b"ms\n0\n10\n1.2.3\n30\n", "bad-times", "line 4"),
@@ -123,9 +133,14 @@ def test_what_cannot_be_read_is_named(data, finding, words):
     assert (found.id, words in found.message) == (finding, True), found.message
 
 
-def test_other_encodings_and_huge_files_are_refused(cli):
-    Path("a.csv").write_text("ms\n0\n1\n2\n", "utf-16")
-    assert "save it as UTF-8" in cli("a.csv").flat
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_encodings(encoding):
+    text = "Bild;Größe;Zeit [µs]\r\n" + "".join(f"{n};groß;{t}\r\n" for n, t in enumerate(TICKS))
+    clip = read(text.encode(encoding))
+    assert (clip.ticks.tolist(), clip.timescale) == (TICKS, 10**6)
+
+
+def test_huge_files_are_refused(cli):
     with open("b.csv", "wb") as file:
         file.truncate(2 << 30)
     assert ids(hfps_audit.audit("b.csv")) == ["too-large"]

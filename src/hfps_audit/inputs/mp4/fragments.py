@@ -214,7 +214,7 @@ def _signed(words: Ints) -> Ints:
 
 
 def _entry_bytes(trun_flags: Ints) -> Ints:
-    field_count: Ints = np.bitwise_count(trun_flags & 0xF00).astype(np.int64)
+    field_count: Ints = np.sum([trun_flags >> bit & 1 for bit in range(8, 12)], axis=0)
     return 4 * field_count
 
 

@@ -23,7 +23,9 @@ def read_alone(
 ) -> Clip:
     times = parse_times(_all_bytes(reader), column, unit)
     origin = Origin(timed_by=f"this file{times.reading}")
-    return Clip(times.ticks, times.timescale, times.cuts, origin, path=path, lost=times.lost)
+    return Clip(
+        times.ticks, times.timescale, times.cuts, origin, None, path, times.notes, times.lost
+    )
 
 
 def load_times(
@@ -52,6 +54,8 @@ def with_times(clip: Clip, times: Times, location: str) -> Clip:
         timescale=times.timescale,
         cuts=np.union1d(cuts, clip.cuts) if len(clip.cuts) else cuts,
         lost=lost,
+        notes=clip.notes + times.notes,
+        own=clip if clip.media and not clip.media.files else None,
         source=replace(clip.source, timed_by=timed_by, untimed=None),
     )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from datetime import datetime
 from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +10,8 @@ from typing import NamedTuple
 from ...model.errors import ClipError
 from ...model.file_names import IMAGE_SUFFIXES
 from ...model.policy import UNIT_DIGITS
-from .numbers import DATE, NUMBER
+from .dates import DATE, minute_start
+from .numbers import NUMBER
 from .table import OWN_HEADER, Table, bad_times, cell_text
 
 _MATROSKA = re.compile(r"time(?:code|stamp) format v(\d)", re.IGNORECASE)
@@ -33,22 +33,25 @@ class Choice(NamedTuple):
     unit: str
     counters: list[int]
     names: list[int]  # of image files
+    others: list[int]  # they rise too, and were passed over only for their names
 
 
 def choose_columns(table: Table, column: str | int | None, unit: str | None) -> Choice:
     steps = [_steps(table.column(index)) for index in range(len(table.header))]
-    rising = [index for index, each in enumerate(steps) if _rises(each)]
+    rising = [index for index, each in enumerate(steps) if _rises(each, table.header[index])]
     counters = [index for index in rising if _is_counter(table.header[index], steps[index])]
     names = [
         index for index, cell in enumerate(table.sample[0]) if cell.lower().endswith(IMAGE_SUFFIXES)
     ]
     known, known_unit = _known_format(table, steps, names)
+    others = []
     if column is not None:
         clock = _named_column(table, column)
     elif known is not None:
         clock = known
     else:
         clock = _only_clock(table, steps, rising, counters)
+        others = [index for index in rising if index != clock and index not in counters]
     if not steps[clock] and len(table.sample) > 1:
         cell = next(cell for cell in table.column(clock) if _value(cell) is None)
         raise bad_times(f"{label(table, clock)} holds {cell_text(cell)}, not a plain number")
@@ -60,7 +63,7 @@ def choose_columns(table: Table, column: str | int | None, unit: str | None) -> 
             f"nothing says the unit of {label(table, clock)}: "
             f"{_rates(table, clock, steps[clock])}. Give --time-unit"
         )
-    return Choice(clock, unit, [index for index in counters if index != clock], names)
+    return Choice(clock, unit, [index for index in counters if index != clock], names, others)
 
 
 def label(table: Table, index: int) -> str:
@@ -75,11 +78,8 @@ def _unclear(message: str) -> ClipError:
 def _value(cell: str) -> Decimal | None:
     if NUMBER.fullmatch(cell):
         return Decimal(cell)
-    try:
-        moment = datetime.fromisoformat(cell).replace(tzinfo=None) if DATE.fullmatch(cell) else None
-    except ValueError:
-        return None
-    return Decimal((moment - datetime(2000, 1, 1)).total_seconds()) if moment else None
+    match = DATE.fullmatch(cell)  # midnight is one step back, which still counts as rising
+    return minute_start(match) + Decimal(match["seconds"].replace(",", ".")) if match else None
 
 
 def _steps(cells: list[str]) -> list[Decimal]:
@@ -87,10 +87,11 @@ def _steps(cells: list[str]) -> list[Decimal]:
     return [b - a for a, b in pairwise(values)] if 2 * len(values) > len(cells) else []
 
 
-def _rises(steps: list[Decimal]) -> bool:
-    """A step back is let through here, so that the error can name its line."""
+def _rises(steps: list[Decimal], name: str) -> bool:
+    """A few steps back are let through, and more in a named clock, which may wrap often."""
     down, up = sum(step < 0 for step in steps), sum(step > 0 for step in steps)
-    return up > 0 and up >= len(steps) // 10 and down <= max(up // 10, up > 2)
+    most_down = max(up // (3 if _is_clock_name(name) else 10), up > 2)
+    return up > 0 and up >= len(steps) // 10 and down <= most_down
 
 
 def _words(name: str) -> str:
@@ -168,7 +169,19 @@ def _only_clock(
     if len(table.header) == 1 and not (counters and table.header[0]):
         return 0
     clocks = [index for index in rising if index not in counters]
-    named = [index for index in clocks if _is_clock_name(table.header[index])]
+    named = [
+        index
+        for index in clocks
+        if _is_clock_name(table.header[index]) or DATE.fullmatch(table.sample[0][index])
+    ]
+    # An even column may only be computed, so a clock that cannot be read is not passed over.
+    unread = [n for n in range(len(steps)) if not steps[n] and _looks_like_clock(table, n)]
+    if unread and clocks:
+        cell, readable = cell_text(table.sample[-1][unread[0]]), label(table, (named or clocks)[0])
+        raise _unclear(
+            f"{label(table, unread[0])} looks like a clock, but {cell} is not read. "
+            f"If {readable} was measured too, give --time-column"
+        )
     unsteady = [n for n, name in enumerate(table.header) if _is_clock_name(name)]
     for candidates in (named, clocks, [] if clocks else unsteady):
         if len(candidates) == 1:
@@ -180,6 +193,17 @@ def _only_clock(
     if not listed:
         raise bad_times("no column rises as a clock does")
     raise _unclear(f"the clock may be {'; or '.join(listed)}. Give --time-column")
+
+
+def _looks_like_clock(table: Table, index: int) -> bool:
+    """Text whose numbers rise from row to row, and not by one as in a name or a timecode."""
+    numbers = [tuple(map(int, re.findall(r"[0-9]{1,30}", cell))) for cell in table.column(index)]
+    pairs = [(a, b) for a, b in pairwise(numbers) if a and b]
+    is_count = 2 * sum(b[-1] - a[-1] == 1 for a, b in pairs) > len(pairs)
+    is_rising = 10 * sum(b > a for a, b in pairs) >= 7 * len(numbers)
+    is_file = re.search(r"\.[A-Za-z]\w{1,4}$", table.sample[0][index])
+    is_clock = _is_clock_name(table.header[index]) and 2 * len({*numbers}) > len(numbers)
+    return bool(pairs) and (is_clock or is_rising) and not is_count and not is_file
 
 
 def _typical(steps: list[Decimal]) -> Decimal:

@@ -1,30 +1,27 @@
-"""Delimited text. The first rows show the layout, and numpy then cuts out whole columns."""
+"""Delimited text. The first rows show the layout, and numpy then reads whole columns."""
 
 from __future__ import annotations
 
-import codecs
 import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
+from charset_normalizer import from_bytes
 
-from ...model.arrays import Ints, true_runs
+from ...model.arrays import Ints
 from ...model.errors import ClipError
 from ...model.file_names import IMAGE_SUFFIXES
 from ...model.limits import MAX_FRAMES, MAX_TABLE_BYTES, check_limit
-from .numbers import DATE, NUMBER
+from .dates import DATE
+from .numbers import NUMBER
 from .table import OWN_HEADER, SAMPLE_ROWS, Cells, Table, bad_times
 
-_HEAD_BYTES = 1 << 18
-_BLOCK_BYTES = 1 << 19  # small enough to stay in the processor's cache
-_LONGEST_LINE_BYTES = 1 << 16
-_LONGEST_CELL_BYTES = 1024
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_HEAD_LINES = 5000
 _FILLER = ' \t,;|"'
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2},\d{3}")
@@ -33,27 +30,25 @@ _NO_VALUE = re.compile(r"-?(nan|inf|infinity|n/?a|null|none)|#[A-Z/0]+[!?]?", re
 _UNIT_CELL = re.compile(r"[\[(].*[\])]|-*|[mun]?s")
 _OWN_JSON = re.compile(rb'\{"frame": \d+, "ticks": \d+, "seconds": [\d.]+, "interval_ticks": ')
 _JSON_NOISE = b'{}":_ abcdefghijklmnopqrstuvwxyz'
-_NEWLINE, _SPACE, _HASH, _QUOTE = b'\n #"'
-
-_Bytes = NDArray[np.uint8]
 
 
 def read_text(data: bytes, is_column_given: bool) -> Table:
-    data = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\0\x1a")
-    if b"\0" in data[:64]:
-        raise bad_times("it is not UTF-8 text (it holds zero bytes); save it as UTF-8")
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
+    text = b"\0" if decoded is None else str(decoded).encode().rstrip(b"\0\x1a")
+    if b"\0" in text:
+        raise bad_times("it is not plain text, or holds zero bytes; save it as UTF-8")
     first_line = 1
-    if _OWN_JSON.match(data):  # its rows are flat and alike, so their numbers are a CSV
-        data, first_line = (
-            ",".join(OWN_HEADER).encode() + b"\n" + data.translate(None, _JSON_NOISE),
-            0,
-        )
-    lines = data[:_HEAD_BYTES].decode(errors="surrogateescape").split("\n")
-    lines = lines[: -1 if len(data) > _HEAD_BYTES else None]
+    if _OWN_JSON.match(text):  # its rows are flat and alike, so their numbers are a CSV
+        text = ",".join(OWN_HEADER).encode() + b"\n" + text.translate(None, _JSON_NOISE)
+        first_line = 0
+    if len(text) > MAX_FRAMES:
+        check_limit(max(text.count(b"\n"), text.count(b"\r")), MAX_FRAMES, "lines")
+    if b'"' in text:  # numpy takes a quote only at the very start of a cell
+        text = re.sub(rb'(?<=[,;|\t]) +"', b'"', text)
+    all_lines = text.splitlines()
+    lines = [line.decode() for line in all_lines[:_HEAD_LINES]]
     filled = [at for at, line in enumerate(lines) if line.strip(_FILLER)]
-    rows = [at for at in filled if not _COMMENT.match(lines[at])][: 2 * SAMPLE_ROWS]
+    rows = [at for at in filled if _is_filled(lines[at])][: 2 * SAMPLE_ROWS]
     if not rows:
         raise bad_times("it holds no rows of numbers")
 
@@ -68,8 +63,7 @@ def read_text(data: bytes, is_column_given: bool) -> Table:
     width = max((n + 1 for row in sample for n, cell in enumerate(row) if cell), default=1)
     sample = [([_with_point(cell) for cell in row] + [""] * width)[:width] for row in sample]
 
-    start = sum(len(line.encode(errors="surrogateescape")) + 1 for line in lines[: rows[0]])
-    load = partial(_load, data, start, first_line + rows[0], delimiter)
+    load = partial(_load, all_lines[rows[0] :], first_line + rows[0], delimiter)
     return Table(_header(above, delimiter, sample), sample, load, "\n".join(above))
 
 
@@ -83,7 +77,7 @@ def _delimiter(lines: list[str]) -> str:
             if not (is_decimal and all(_COMMA_NUMBER.fullmatch(w) for w in words if "," in w)):
                 return mark
     is_single = all(len(line.split()) == 1 or DATE.fullmatch(line.strip()) for line in bare)
-    return ";" if is_single else " "  # one column has no delimiter, so any rare mark will do
+    return ";" if is_single else " "  # one column has no delimiter, so any rare one will do
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -109,9 +103,9 @@ def _from_first_row(rows: list[int], lines: list[str], delimiter: str) -> list[i
 
     def is_row(at: int) -> bool:
         cells, found = _split(lines[at], delimiter), numbers(at)
-        spoilt = {n for n, cell in enumerate(cells) if _NO_VALUE.fullmatch(cell)}
+        failed = {n for n, cell in enumerate(cells) if _NO_VALUE.fullmatch(cell)}
         # A first row with a bad cell must give an error, not pass for a header.
-        if usual <= found | spoilt or any(cell.lower().endswith(IMAGE_SUFFIXES) for cell in cells):
+        if usual <= found | failed or any(cell.lower().endswith(IMAGE_SUFFIXES) for cell in cells):
             return len(cells) > max(usual)
         is_label = min(usual) not in found and "".join(cells[min(usual) :][:1])[:1].isalpha()
         return len(found & usual) > is_label
@@ -174,88 +168,28 @@ def _header(above: list[str], delimiter: str, sample: list[list[str]]) -> tuple[
 
 
 def _load(
-    data: bytes, start: int, line: int, delimiter: str, wanted: Sequence[int]
+    lines: list[bytes], first_line: int, delimiter: str, wanted: Sequence[int]
 ) -> tuple[Ints, list[Cells]]:
-    numbers, parts, rows, widest = [], [], 0, 0
-    for block in _blocks(data, start):
-        mark = delimiter
-        if b'"' in block:
-            block, mark = _unquoted(block, delimiter, line)
-        kept, cells, line_count = _cut(block, mark, wanted)
-        numbers.append(kept + line)
-        parts.append(cells)
-        line, rows = line + line_count, rows + len(kept)
-        widest = max(widest, *(column.itemsize for column in cells))
-        check_limit(rows, MAX_FRAMES, "rows")
-        check_limit(rows * widest, MAX_TABLE_BYTES, "bytes in a column")
-    return np.concatenate(numbers), [np.concatenate(part) for part in zip(*parts, strict=True)]
+    """The line number of each row, and the wanted columns as bytes."""
+    is_row = np.char.isdigit(np.array(lines, "S1"))  # most rows are, at first sight
+    is_row[~is_row] = [_is_filled(lines[at].decode()) for at in np.flatnonzero(~is_row).tolist()]
+    rows = lines if is_row.all() else list(compress(lines, is_row.tolist()))
+    numbers = np.flatnonzero(is_row) + first_line
+    width = max(map(len, rows))
+    check_limit(len(rows) * width, MAX_TABLE_BYTES, "bytes in a column")
+    read = partial(np.loadtxt, comments=None, quotechar='"', ndmin=2, encoding="latin-1")
+    with suppress(ValueError):
+        cells = read(rows, f"S{width}", delimiter=delimiter.strip(" ") or None, usecols=wanted)
+        if len(cells) == len(rows):  # an open quote swallows the rows after it
+            columns = map(np.char.strip, cells.T)
+            return numbers, [c.astype(f"S{np.char.str_len(c).max() or 1}") for c in columns]
+    for number, row in zip(numbers.tolist(), rows, strict=True):
+        if row.count(b'"') % 2:
+            raise bad_times(f"line {number:,} has a quote that does not close")
+        if len(_split(row.decode(), delimiter)) <= max(wanted):
+            raise bad_times(f"line {number:,} has no column {max(wanted) + 1}")
+    raise bad_times("its rows are not those of one table")
 
 
-def _blocks(data: bytes, start: int) -> Iterator[bytes]:
-    """Whole lines, each with its line end."""
-    while start < len(data):
-        end = data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)
-        if end - start > _BLOCK_BYTES + _LONGEST_LINE_BYTES:
-            raise bad_times(f"a line is over {_LONGEST_LINE_BYTES:,} bytes long")
-        yield data[start:end].removesuffix(b"\n") + b"\n"
-        start = end
-
-
-def _unquoted(block: bytes, delimiter: str, line: int) -> tuple[bytes, str]:
-    """The block without quotes, and a delimiter that is in none of its cells."""
-    text = np.frombuffer(block, np.uint8)
-    is_quoted = np.logical_xor.accumulate(text == _QUOTE)
-    is_break = (text == ord(delimiter)) | (text == _NEWLINE)
-    if delimiter != " " and not (is_quoted & is_break).any():
-        return block.translate(None, b'"'), delimiter
-    lines = io.StringIO(block.decode(errors="surrogateescape"))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    try:
-        rows = list(map("\x1f".join, reader))
-    except csv.Error:
-        rows = []
-    if len(rows) != block.count(b"\n"):  # an open quote swallows the rows after it
-        at = next((n for n, row in enumerate(block.split(b"\n")) if row.count(b'"') % 2), 0)
-        raise bad_times(f"line {line + at:,} has a quote that does not close")
-    return ("\n".join(rows) + "\n").encode(errors="surrogateescape"), "\x1f"
-
-
-def _cut(block: bytes, delimiter: str, wanted: Sequence[int]) -> tuple[Ints, list[Cells], int]:
-    """Which of the block's lines are rows, their cells, and the number of lines."""
-    padded = np.frombuffer(block + bytes(_LONGEST_CELL_BYTES), np.uint8)
-    text = padded[: len(block)]
-    if delimiter == " ":
-        starts, ends = true_runs(text > _SPACE)
-        line_ends = np.flatnonzero(text == _NEWLINE)
-        stops = starts.searchsorted(line_ends)
-        starts, ends = np.append(starts, 0), np.append(ends, 0)
-    else:
-        ends = np.flatnonzero((text == ord(delimiter)) | (text == _NEWLINE))
-        starts = np.append(0, ends[:-1] + 1)
-        stops = np.flatnonzero(text[ends] == _NEWLINE) + 1
-        line_ends = ends[stops - 1]
-    firsts, line_starts = np.append(0, stops[:-1]), np.append(0, line_ends[:-1] + 1)
-
-    columns = []
-    for index in wanted:
-        at = np.minimum(firsts + index, len(starts) - 1)
-        lengths = (ends[at] - starts[at]) * (firsts + index < stops)
-        cells = _gather(padded, starts[at], np.minimum(lengths, _LONGEST_CELL_BYTES))
-        columns.append(np.strings.strip(cells) if delimiter != " " and b" " in block else cells)
-    is_row = line_ends > line_starts
-    filler = _FILLER.encode() + b"\x1f"
-    is_doubtful = (columns[0] == b"") | (padded[starts[firsts]] == _HASH)
-    for row in np.flatnonzero(is_row & is_doubtful).tolist():
-        line = block[line_starts[row] : line_ends[row]].strip(filler)
-        is_row[row] = bool(line) and not _COMMENT.match(line.decode("latin-1"))
-    if not is_row.all():
-        columns = [cells[is_row] for cells in columns]
-    return np.flatnonzero(is_row), columns, len(line_ends)
-
-
-def _gather(padded: _Bytes, starts: Ints, lengths: Ints) -> Cells:
-    width = max(int(lengths.max()), 1)
-    matrix = sliding_window_view(padded, width)[starts]
-    for place in range(int(lengths.min()), width):
-        matrix[:, place] *= lengths > place
-    return matrix.view(f"S{width}")[:, 0]
+def _is_filled(line: str) -> bool:
+    return bool(line.strip(_FILLER)) and not _COMMENT.match(line)

@@ -3,51 +3,47 @@
 from __future__ import annotations
 
 import re
-import warnings
-from typing import Any
+from decimal import Decimal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...model.arrays import Ints
 from ...model.errors import ClipError
 from ...model.limits import MAX_SPAN_TICKS, check_limit
+from .dates import DATE, split_dates
 from .table import Cells, bad_times, cell_text
 
 NUMBER = re.compile(r"[-+]?(\d{1,30}(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
-DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[-+]\d\d:?\d\d)?", re.ASCII)
-
-_WIDEST = 48
-_WHOLE_DIGITS = 19
-_ROWS_AT_ONCE = 1 << 15
-_ZERO, _MINUS, _PLUS, _POINT, _COMMA = b"0-+.,"
 
 _Parts = tuple[Ints, Ints, int]  # whole numbers, fractions, and the decimals of the fractions
 
 
 def to_ticks(cells: Cells, lines: Ints, most_decimals: int) -> tuple[Ints, int]:
     """Each value less the first, in units of the last decimal written, and the decimals."""
-    if cells.dtype.kind == "M" or (cells.dtype.kind == "S" and _is(DATE, cells[0])):
-        whole, fraction, decimals = _from_dates(cells, lines)
-    elif cells.dtype.kind == "S":
-        whole, fraction, decimals = _from_text(cells, lines, most_decimals)
-    elif cells.dtype.kind == "f":
+    if cells.dtype.kind == "M":
+        cells = cells.astype("M8[ns]").astype("S")
+    if cells.dtype.kind == "f":
         whole, fraction, decimals = _from_floats(cells, lines, most_decimals)
-    else:
+    elif cells.dtype.kind != "S":
         whole, fraction, decimals = cells.astype(np.int64), np.zeros(1, np.int64), 0
+    elif DATE.fullmatch(cells[0].decode(errors="replace")):
+        minute_starts, seconds = split_dates(cells, lines)
+        whole, fraction, decimals = _from_text(seconds, lines, most_decimals)
+        whole += minute_starts
+    else:
+        whole, fraction, decimals = _from_text(cells, lines, most_decimals)
     span = (int(whole.max()) - int(whole.min())) * 10**decimals
     if span > MAX_SPAN_TICKS:
         at = int(np.abs(np.diff(whole.astype(float))).argmax()) + 1
         check_limit(span, MAX_SPAN_TICKS, f"ticks of duration (see line {lines[at]:,})")
-    whole -= whole[0]
-    whole *= 10**decimals
-    whole += fraction
-    whole -= fraction[0]
-    return whole, decimals
+    return (whole - whole[0]) * 10**decimals + fraction - fraction[0], decimals
 
 
-def _is(pattern: re.Pattern[str], cell: bytes) -> bool:
-    return bool(pattern.fullmatch(cell.decode("latin-1").replace(",", ".")))
+def to_counts(cells: Cells, lines: Ints) -> Ints:
+    """A counter's own values, which show where it wraps."""
+    counts: Ints = to_ticks(cells, lines, 0)[0]
+    first = cells[0].replace(b",", b".") if cells.dtype.kind == "S" else cells[0]
+    return counts + int(min(float(first), 2**53))
 
 
 def _no_number(cells: Cells, lines: Ints, at: int) -> ClipError:
@@ -55,88 +51,40 @@ def _no_number(cells: Cells, lines: Ints, at: int) -> ClipError:
     return bad_times(f"line {lines[at]:,} has {found}")
 
 
-def _from_text(cells: Cells, lines: Ints, most_decimals: int) -> _Parts:
-    lengths = np.strings.str_len(cells)
-    if lengths.max() > _WIDEST or not lengths.all():
-        raise _no_number(cells, lines, int(((lengths > _WIDEST) | (lengths == 0)).argmax()))
-    matrix = np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), -1)
-    if (matrix == _COMMA).any():
-        matrix = np.where(matrix == _COMMA, np.uint8(_POINT), matrix)
-        cells = matrix.view(cells.dtype)[:, 0]
-    if matrix.max() > ord("9"):
-        values = _in_one_layout(matrix, cells[0]) if lengths.min() == lengths.max() else None
-        values = _with_exponents(cells, lines) if values is None else values
-        return _from_floats(values, lines, most_decimals)
-    points = np.strings.find(cells, b".")
-    points = np.where(points < 0, lengths, points)
-    decimals = min(max(int((lengths - points).max()) - 1, 0), most_decimals)
-
-    whole, fraction = np.empty(len(cells), np.int64), np.empty(len(cells), np.int64)
-    shapes = lengths * (_WIDEST + 1) + points
-    for first in range(0, len(cells), _ROWS_AT_ONCE):
-        part = slice(first, first + _ROWS_AT_ONCE)
-        # Cells of one length with the point in one place have their digits in the same columns.
-        found = np.bincount(shapes[part]).nonzero()[0].tolist()
-        for shape in found:
-            rows = part if len(found) == 1 else first + np.flatnonzero(shapes[part] == shape)
-            length, point = divmod(shape, _WIDEST + 1)
-            whole[rows], fraction[rows], is_bad = _digits(matrix[rows, :length], point, decimals)
-            if is_bad.any():
-                raise _no_number(cells, lines, np.arange(len(cells))[rows][is_bad.argmax()])
-    return whole, fraction, decimals
-
-
-def _digits(matrix: NDArray[np.uint8], point: int, decimals: int) -> tuple[Ints, Ints, Any]:
-    places = np.ascontiguousarray(matrix.T) - np.uint8(_ZERO)
-    is_negative = matrix[:, 0] == _MINUS
-    is_signed = is_negative | (matrix[:, 0] == _PLUS)
-    places[0] *= ~is_signed
-    places[point : point + 1] = 0
-    whole = _value(places[:point])
-    kept, rest = places[point + 1 :][:decimals], places[point + 1 + decimals :]
-    fraction = _value(kept) * 10 ** (decimals - len(kept))
-    if len(rest):
-        fraction += rest[0] >= 5
-    is_bad = (places.max(axis=0) > 9) | (whole < 0) | places[:point][:-_WHOLE_DIGITS].any(axis=0)
-    is_bad |= len(places) - (point < len(places)) <= is_signed
-    if is_negative.any():
-        whole, fraction = (np.where(is_negative, -part, part) for part in (whole, fraction))
-    return whole, fraction, is_bad
-
-
-def _value(places: NDArray[np.uint8]) -> Ints:
-    total = np.zeros(places.shape[1], np.int64)
-    for digits in places:
-        total *= 10
-        total += digits
-    return total
-
-
-def _in_one_layout(matrix: NDArray[np.uint8], first: bytes) -> Cells | None:
-    """`np.savetxt`'s default, as in 6.250000000000000000e+03. Parsing each one is slow."""
-    mark = len(first) - 4
-    if not re.fullmatch(rb"\d\.\d{1,18}e[-+]\d\d", first) or (matrix[:, mark] != ord("e")).any():
-        return None
-    values, decimals = np.empty(len(matrix)), mark - 2
-    powers = np.longdouble(10) ** np.arange(-99 - decimals, 100 - decimals)
-    for at in range(0, len(matrix), _ROWS_AT_ONCE):
-        rows = matrix[at : at + _ROWS_AT_ONCE]
-        whole, fraction, is_bad = _digits(rows[:, :mark], 1, decimals)
-        exponent, _, is_bad_too = _digits(rows[:, mark + 1 : mark + 4], 3, 0)
-        if (is_bad | is_bad_too | (rows[:, 1] != _POINT) | (np.abs(exponent) > 99)).any():
-            return None
-        digits = whole.astype(np.longdouble) * 10**decimals + fraction
-        values[at : at + _ROWS_AT_ONCE] = digits * powers[exponent + 99]
-    return values
-
-
-def _with_exponents(cells: Cells, lines: Ints) -> Cells:
-    """Only floats are written with an exponent, so a float loses nothing."""
+def _from_text(written: Cells, lines: Ints, most_decimals: int) -> _Parts:
+    text = written.tobytes()
+    cells = np.frombuffer(text.replace(b",", b"."), written.dtype)
     try:
-        return cells.astype(np.float64)
-    except ValueError:
-        at = next((n for n, cell in enumerate(cells) if not _is(NUMBER, cell)), 0)
-        raise _no_number(cells, lines, at) from None
+        if b"e" in text or b"E" in text:  # only floats are written so, and a float loses nothing
+            return _from_floats(cells.astype(np.float64), lines, most_decimals)
+        if b"." not in text and b"," not in text:
+            return _integers(cells), np.zeros(1, np.int64), 0
+        return _from_decimals(cells, most_decimals)
+    except (ValueError, OverflowError):
+        texts = (cell.decode("latin-1") for cell in cells)
+        is_bad = (not NUMBER.fullmatch(each) or abs(Decimal(each)) >= 2**63 for each in texts)
+        raise _no_number(written, lines, next((n for n, b in enumerate(is_bad) if b), 0)) from None
+
+
+def _from_decimals(cells: Cells, most_decimals: int) -> _Parts:
+    """The digits on each side of the point are read as two whole numbers."""
+    before, _, after = np.char.partition(cells, b".").T
+    is_whole = after == b""
+    if not (np.char.isdigit(after) | is_whole).all():
+        raise ValueError("not digits")
+    is_bare = ((before == b"") | (before == b"-") | (before == b"+")) & ~is_whole  # as in ".5"
+    whole = _integers(np.where(is_bare, b"0", before))
+    decimals = min(int(np.char.str_len(after).max()), most_decimals)
+    with_next_digit = np.char.ljust(after, decimals + 1, b"0").astype(f"S{decimals + 1}")
+    fraction = (_integers(with_next_digit) + 5) // 10
+    return whole, np.where(np.char.startswith(before, b"-"), -fraction, fraction), decimals
+
+
+def _integers(cells: Cells) -> Ints:
+    """`fromstring` is three times as fast, but says nothing of bad digits or an overflow."""
+    if cells.itemsize > 18 or not np.char.isdigit(cells).all():
+        return cells.astype(np.int64)
+    return np.fromstring(np.char.ljust(cells, cells.itemsize + 1).tobytes(), np.int64, sep=" ")
 
 
 def _from_floats(values: Cells, lines: Ints, most_decimals: int) -> _Parts:
@@ -156,18 +104,3 @@ def _from_floats(values: Cells, lines: Ints, most_decimals: int) -> _Parts:
     fitting = (n for n in range(most_decimals) if fits(n, slice(64)) and fits(n, slice(None)))
     decimals = next(fitting, most_decimals)
     return whole.astype(np.int64), np.rint(rest * 10**decimals).astype(np.int64), decimals
-
-
-def _from_dates(cells: Cells, lines: Ints) -> _Parts:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # numpy applies a time zone, and warns
-            moments = cells.astype(str).astype("M8[ns]")
-    except (ValueError, OverflowError):
-        moments = None
-    if moments is None or np.isnat(moments).any():
-        at = next((n for n, cell in enumerate(cells.astype("S")) if not _is(DATE, cell)), None)
-        where = "a line" if at is None else f"line {lines[at]:,}"
-        raise bad_times(f"{where} has no valid date and time")
-    whole, nanoseconds = np.divmod(moments.view(np.int64), 10**9)
-    decimals = next(n for n in range(10) if not (nanoseconds % 10 ** (9 - n)).any())
-    return whole, nanoseconds // 10 ** (9 - decimals), decimals

@@ -7,15 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import NO_INDICES, Ints
+from ...model.clip import Note
 from ...model.errors import ClipError
-from ...model.policy import UNIT_DIGITS
+from ...model.limits import MAX_SPAN_TICKS, check_limit
+from ...model.policy import tick_seconds
+from ...model.wording import counted
+from ..kinds import refuse_documents
 from .columns import choose_columns, label
 from .delimited import read_text
 from .npy import read_npy
-from .numbers import to_ticks
-from .table import OWN_HEADER, Cells, Table, bad_times, cell_text
+from .numbers import to_counts, to_ticks
+from .order import count_losses, runs_backwards, time_order, unwrapped
+from .table import OWN_HEADER, Cells, Table
 
-_FINEST_DIGITS = 9  # nanoseconds; further decimals are a float's noise
+_FINEST_CLOCK_HZ = 10**9  # further decimals are a float's noise
 _SLOWEST_CLOCK_HZ = 600
 _CLEAR_GRID_TICKS = 50
 _GRID_FRAMES = 4096
@@ -30,28 +35,46 @@ class Times:
     names: list[Cells]  # the columns that name image files, if they were asked for
     lines: Ints
     reading: str  # the column and the unit, to follow the file's name
+    notes: tuple[Note, ...]
 
 
 def parse_times(
     data: bytes, column: str | int | None, unit: str | None, with_names: bool = False
 ) -> Times:
+    refuse_documents(data)
     table = read_npy(data) if data.startswith(b"\x93NUMPY") else read_text(data, column is not None)
     choice = choose_columns(table, column, unit)
     names = choice.names if with_names else []
     own = _own_columns(table)
-    wanted = [choice.clock, *choice.counters, *names, *own]
+    wanted = [choice.clock, *choice.counters, *names, *own, *choice.others]
     lines, loaded = table.load(wanted)
-    if not len(lines):
-        raise bad_times("it holds no rows of numbers")
     cells = dict(zip(wanted, loaded, strict=True))
 
-    digits = UNIT_DIGITS[choice.unit]
-    ticks, decimals = to_ticks(cells[choice.clock], lines, _FINEST_DIGITS - digits)
-    timescale = 10 ** (digits + decimals)
-    _check_order(ticks, cells[choice.clock], lines)
+    ticks, timescale = _read_clock(cells[choice.clock], lines, choice.unit)
+    for index in choice.others:
+        if _has_other_gaps(ticks, cells[index], lines):
+            raise ClipError(
+                f"{label(table, choice.clock)} is even, but {label(table, index)} may be the real "
+                "clock, and has gaps. Give --time-column",
+                "unclear-times",
+            )
+    counters = [to_counts(cells[index], lines) for index in choice.counters]
+    notes: tuple[Note, ...] = ()
+    if (is_back := ticks[1:] < ticks[:-1]).any():
+        order = time_order(ticks, cells[choice.clock], lines)
+        # A counter that goes on rising says that the rows are in order, and the clock is not.
+        if any((np.diff(counts)[is_back] > 0).any() for counts in counters):
+            raise runs_backwards(ticks, cells[choice.clock], lines)
+        late = lines[1:][is_back].tolist()
+        listed = ", ".join(map(str, late[:6])) + ", ..." * (len(late) > 6)
+        message = f"{counted(len(late), 'row')} out of order, and sorted by time: line {listed}"
+        notes = (("rows-out-of-order", message),)
+        ticks, lines = ticks[order] - ticks.min(), lines[order]
+        counters = [counts[order] for counts in counters]
+        cells = {index: each[order] for index, each in cells.items()}
     cuts, lost = NO_INDICES, None
-    for index in choice.counters:
-        skipped, restarts = _count_losses(cells[index], lines)
+    for counts in counters:
+        skipped, restarts = count_losses(counts, ticks)
         cuts = np.union1d(cuts, restarts) if len(restarts) else cuts
         if skipped.any():
             lost = skipped if lost is None else np.maximum(lost, skipped)
@@ -64,7 +87,7 @@ def parse_times(
         ticks, timescale = exact, first_clock
     place = f", {label(table, choice.clock)}" if len(table.header) > 1 else ""
     named = [cells[index] for index in names]
-    return Times(ticks, timescale, cuts, lost, named, lines, f"{place} in {choice.unit}")
+    return Times(ticks, timescale, cuts, lost, named, lines, f"{place} in {choice.unit}", notes)
 
 
 def _own_columns(table: Table) -> list[int]:
@@ -72,26 +95,25 @@ def _own_columns(table: Table) -> list[int]:
     return [OWN_HEADER.index("ticks"), OWN_HEADER.index("interval_ticks")] if is_ours else []
 
 
-def _check_order(ticks: Ints, cells: Cells, lines: Ints) -> None:
-    is_back = ticks[1:] < ticks[:-1]
-    if is_back.any():
-        at = int(is_back.argmax()) + 1
-        raise ClipError(
-            f"time runs backwards at line {lines[at]:,}: "
-            f"{cell_text(cells[at])} after {cell_text(cells[at - 1])}",
-            "time-runs-backwards",
-        )
+def _read_clock(cells: Cells, lines: Ints, unit: str) -> tuple[Ints, int]:
+    """Ticks from the first row, in the order of the rows, and how many make a second."""
+    seconds = tick_seconds(unit)
+    ticks, decimals = to_ticks(cells, lines, len(str(int(seconds * _FINEST_CLOCK_HZ))) - 1)
+    tick = seconds / 10**decimals
+    ticks = unwrapped(ticks, 10**decimals, float(1 / tick))
+    check_limit(int(np.ptp(ticks)) * tick.numerator, MAX_SPAN_TICKS, "ticks of duration")
+    return ticks * tick.numerator, tick.denominator
 
 
-def _count_losses(cells: Cells, lines: Ints) -> tuple[Ints, Ints]:
-    """The frames that a counter skips in each interval, and where it stalls or starts again."""
-    steps = np.diff(to_ticks(cells, lines, 0)[0])
-    if (steps == 1).all():
-        return steps - 1, NO_INDICES
-    # Counters of 8 to 32 bits wrap to 0, and GigE Vision's 16 bits to 1.
-    steps[np.isin(-steps, (2**8 - 1, 2**16 - 2, 2**16 - 1, 2**24 - 1, 2**32 - 1))] = 1
-    stride = int(np.gcd.reduce(steps[steps > 0])) or 1  # every other frame may be kept on purpose
-    return np.maximum(steps // stride - 1, 0), np.flatnonzero(steps <= 0)
+def _has_other_gaps(ticks: Ints, cells: Cells, lines: Ints) -> bool:
+    """Whether another column is as steady as a clock, and has long intervals that `ticks` lacks."""
+    try:
+        other, _ = _read_clock(cells, lines, "ms")  # any unit will do
+    except ClipError:
+        return False
+    ours, theirs = (np.diff(each) / (np.median(np.diff(each)) or 1) for each in (ticks, other))
+    is_steady = np.mean(np.abs(theirs - np.rint(theirs)) < 0.1) > 0.9 and theirs.min() > 0.5
+    return bool(is_steady and theirs.max() > 1.5 >= ours.max())
 
 
 def _stated_clock(own_ticks: Ints, ticks: Ints, timescale: int) -> int | None:
