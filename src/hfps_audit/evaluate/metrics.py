@@ -50,7 +50,7 @@ def compare_aligned(
     peak, size = np.float32(np.iinfo(label.dtype).max), label.shape[1::-1]
     truth, figures = label / peak, []
     for candidate in candidates:
-        image = candidate / peak
+        image: Image = candidate / peak
         image *= np.sum(truth * image) / (np.sum(image * image) or 1)
         warp: Image = np.eye(3, dtype=np.float32)
         greys = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (truth, image)]
