@@ -24,8 +24,9 @@ def main() -> NoReturn:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    # Without these two, a long audit takes over 2.2 times as long as importing numpy.
+    # Without these three, a long audit takes over 2.2 times as long as importing numpy.
     bytes(30 << 20)  # once glibc has freed such a block, it reuses memory and stops faulting it in
+    gc.set_threshold(50_000)  # imports make many objects, and no garbage
     code = run()
     gc.freeze()  # or Python walks every object again on its way out
     sys.exit(code)

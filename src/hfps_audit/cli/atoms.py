@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,8 +25,9 @@ def command(clip: str) -> int:
     from ..model.errors import ClipError
     from ..output import ClosedPipeError, open_output
     from ..report.atom_text import atom_lines
+    from ..report.terminal import columns
 
-    width, damage = shutil.get_terminal_size().columns, None
+    width, damage = columns(sys.stdout), None
 
     def lines() -> Iterator[str]:
         nonlocal damage
