@@ -50,7 +50,7 @@ def peers(folder):
         slow_costs = race({"ours": quick["ours"], **slow}, 3)
         floor, ours = costs["floor"].ms, costs["ours"].ms
 
-        def beside(peer, costs):
+        def compared(peer, costs):
             return (
                 f"{costs[peer].ms:,.0f} ({costs[peer].ms / costs['ours'].ms:.1f}×)"
                 if peer in costs
@@ -66,9 +66,9 @@ def peers(folder):
         print_row(
             name,
             *figures,
-            beside("pyav", slow_costs),
-            beside("ffprobe", slow_costs),
-            beside("mediainfo", costs),
+            compared("pyav", slow_costs),
+            compared("ffprobe", slow_costs),
+            compared("mediainfo", costs),
         )
 
 
@@ -84,7 +84,7 @@ def kinds(folder):
     cine = write_sparse_cine(folder / "sparse.cine", 10_500)
     with _CountingFile(cine) as file:
         hfps_audit.audit(file)
-    print_row("Work", "ms", "× floor", "MB", "Beside it")
+    print_row("Work", "ms", "× floor", "MB", "Note")
     print_row(*["---"] * 5)
     for name, path in (
         ("an hour of times, CSV", times_file(folder)),
@@ -95,11 +95,11 @@ def kinds(folder):
         if path.suffix == ".mkv":
             runners["ffprobe"] = ["sh", "-c", _FFPROBE, "sh", path]
         costs = race(runners, 3 if "ffprobe" in runners else 11)
-        ours, beside = costs["ours"], f"{file.bytes_read:,} bytes read" if path == cine else ""
+        ours, note = costs["ours"], f"{file.bytes_read:,} bytes read" if path == cine else ""
         if "ffprobe" in costs:
-            beside = f"ffprobe {costs['ffprobe'].ms:,.0f} ms"
+            note = f"ffprobe {costs['ffprobe'].ms:,.0f} ms"
         ratio = ours.ms / costs["floor"].ms
-        print_row(name, f"{ours.ms:,.0f}", f"{ratio:.1f}", f"{ours.megabytes:.0f}", beside)
+        print_row(name, f"{ours.ms:,.0f}", f"{ratio:.1f}", f"{ours.megabytes:.0f}", note)
 
 
 def commands(folder):

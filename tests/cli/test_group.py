@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import pytest
 
-from hfps_audit.cli.group import group
+from hfps_audit.cli.group import COMMANDS, group
 from tests.support import HELD, UNIFORM
 
 
@@ -40,13 +40,13 @@ def test_help_lists_the_audits_options_and_every_command(cli):
     assert all(part in text for part in ("--expect-fps", "  windows ", "  synth ", "Exit codes"))
     first_screen = "\n".join(text.splitlines()[:24])
     assert first_screen.count("hfps-audit ") == 1 + 3
-    assert all(f"  {name} " in first_screen for name in group.commands)
+    assert all(f"  {name} " in first_screen for name in COMMANDS)
 
 
-@pytest.mark.parametrize("name", group.commands)
+@pytest.mark.parametrize("name", COMMANDS)
 def test_help_lists_each_option_once(cli, name):
     listed = re.findall(r"^  (?:-\w, )?(--[\w-]+)", cli(name, "--help").out, re.MULTILINE)
-    options = [p for p in group.commands[name].params if isinstance(p, click.Option)]
+    options = [p for p in group.get_command(None, name).params if isinstance(p, click.Option)]
     assert sorted(listed) == sorted(["--help", *(option.opts[0] for option in options)])
 
 

@@ -12,7 +12,7 @@ import click
 
 from ..model.errors import Error, SettingError
 from .console import EXIT_CODES, tell
-from .group import group
+from .group import COMMANDS, group
 
 _USAGE = 2
 _INTERRUPTED = 130
@@ -35,7 +35,7 @@ def main() -> NoReturn:
 def run(arguments: list[str] | None = None) -> int:
     """Without `arguments`, click reads the process's own, and expands wildcards on Windows."""
     first = (sys.argv[1:] if arguments is None else arguments)[:1]
-    program = " ".join(["hfps-audit", *(word for word in first if word in group.commands)])
+    program = " ".join(["hfps-audit", *(word for word in first if word in COMMANDS)])
     try:
         return int(group.main(arguments, "hfps-audit", standalone_mode=False))
     except (click.Abort, KeyboardInterrupt):

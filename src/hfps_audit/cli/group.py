@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import os
+from importlib import import_module
 
 import click
 
-from . import (
-    atoms,
-    check,
-    explain,
-    export,
-    options,
-    score,
-    synth,
-    timestamps,
-    triplets,
-    verify,
-    windows,
+from . import check, options
+
+# Each is a module here, imported only when it is needed.
+COMMANDS = (
+    *("check", "explain", "windows", "triplets", "timestamps", "atoms"),
+    *("synth", "verify", "export", "score"),
 )
 
 
@@ -25,13 +20,13 @@ class _AuditByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or args[0] in ctx.help_option_names:
             return super().parse_args(ctx, args)
-        if args[0] in self.commands:
+        if args[0] in COMMANDS:
             _refuse_ambiguity(args)
             return super().parse_args(ctx, args)
         if args[0].isalpha() and not os.path.lexists(args[0]):
             from difflib import get_close_matches
 
-            if near := get_close_matches(args[0].lower(), self.commands, 1, 0.65):
+            if near := get_close_matches(args[0].lower(), COMMANDS, 1, 0.65):
                 ctx.fail(f"no such command {args[0]!r}; did you mean {near[0]!r}?")
         return super().parse_args(ctx, ["check", *args])
 
@@ -40,7 +35,10 @@ class _AuditByDefault(click.Group):
         check.command.format_options(ctx, formatter)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*self.commands]
+        return [*COMMANDS]
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return import_module(f".{name}", __package__).command if name in COMMANDS else None
 
 
 def _refuse_ambiguity(words: list[str]) -> None:
@@ -64,9 +62,7 @@ def _refuse_ambiguity(words: list[str]) -> None:
         )
 
 
-_MODULES = (check, explain, windows, triplets, timestamps, atoms, synth, verify, export, score)
 group = _AuditByDefault(
-    commands=[module.command for module in _MODULES],
     help=check.command.help,
     epilog=check.command.epilog,
     options_metavar="",
