@@ -136,6 +136,12 @@ def test_a_late_onset_is_neither_drift_nor_a_rise_with_length():
     assert (lines["drift"].outcome, lines["length"].outcome) == ("not supported",) * 2
 
 
+def test_short_takes_whose_clusters_fall_alike_show_no_drift():
+    results = [audit_ticks(held_ticks(107, seed)) for seed in range(12)]
+    line = weighed(results)["drift"]
+    assert (line.figures["p_value"] < 0.05, line.outcome) == (True, "not supported")
+
+
 def test_a_small_change_counts_for_nothing_however_steady():
     drift = weighed([losing(seed, 0.3, 0.33, 80_000) for seed in range(7)])["drift"]
     rise = weighed([losing(n, 0.3 + n / 150, 0.3 + n / 150, 50_000 * n) for n in range(1, 7)])

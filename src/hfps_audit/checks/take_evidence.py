@@ -17,8 +17,9 @@ from .takes import Comparison
 
 _SIGNIFICANT = 0.05
 _DRAWS = 10_000
-# Of the held share. Clusters that fall alike in every take give smaller changes of one sign.
-_LEAST_CHANGE = 0.15
+# Clusters that fall alike in every take give changes of one sign, but smaller than these.
+_LEAST_CHANGE = 0.15  # of the held share
+_LEAST_HOLDS = 4  # in a decile: half a cluster
 
 
 def weigh_takes(takes: Comparison, explained: Sequence[Explanation]) -> list[Evidence]:
@@ -27,8 +28,9 @@ def weigh_takes(takes: Comparison, explained: Sequence[Explanation]) -> list[Evi
     lines = []
     if held:
         seconds, deciles = map(np.array, zip(*held, strict=True))
+        frames = float(np.median([result.frames or 0 for result in uneven]))
         lines += [
-            ("drift", "The held share drifts", _drift(deciles)),
+            ("drift", "The held share drifts", _drift(deciles, frames)),
             ("length", "It rises with length, as from heat", _length(seconds, deciles)),
         ]
     even = takes.results("even")
@@ -37,7 +39,7 @@ def weigh_takes(takes: Comparison, explained: Sequence[Explanation]) -> list[Evi
         light, speed = zip(*sides, strict=True)
         lines += [
             ("brightness", "Uneven takes are darker", _two_groups(*light, "of 255", -1)),
-            ("scene-motion", "They move more or less", _two_groups(*speed, "widths a second")),
+            ("scene-motion", "Their motion differs", _two_groups(*speed, "widths a second")),
         ]
     tests = (Evidence(name, hypothesis, *line) for name, hypothesis, line in lines)
     return [*_tally(takes.uneven_among(explained)), *tests]
@@ -72,7 +74,7 @@ def _pictures(result: AuditResult) -> tuple[float, float]:
     return result.motion.brightness, result.motion.step_px * rate / (result.source.width or 1)
 
 
-def _drift(deciles: Floats) -> Line:
+def _drift(deciles: Floats, frames: float) -> Line:
     """Wilcoxon's signed-rank test of the last decile against the first."""
     change = deciles[:, -1] - deciles[:, 0]
     change = change[np.abs(change) > 1e-9]
@@ -80,7 +82,7 @@ def _drift(deciles: Floats) -> Line:
     p_value = _p_value(signed.sum(), lambda random: signed @ random.choice((-1, 1), len(signed)))
     first, last = deciles.mean(axis=0)[[0, -1]].tolist()
     text = f"{percent(first)} in the first decile, {percent(last)} in the last"
-    fits = abs(last - first) > _LEAST_CHANGE * max(first, last)
+    fits = abs(last - first) > max(_LEAST_CHANGE * max(first, last), 10 * _LEAST_HOLDS / frames)
     return _line(text, p_value, 2 ** len(deciles), fits, first_decile=first, last_decile=last)
 
 

@@ -24,7 +24,7 @@ _ASCII = str.maketrans(
     dict(zip(_BLOCKS, "_.:-=+*#", strict=True))
     | {"✓": "+", "✗": "x", "·": "-", "×": "x", "–": "-", "δ": "d", "Δ": "D", "±": "+-", "■": "#"}
 )
-_UNIT_SPACE = re.compile(r"(?<=\d) (?=(s|ms|px|fps)\b)")
+_UNIT_SPACE = re.compile(r"(?<=\d) (?=(s|ms|px|fps)\b)| (?==)|(?<==) ")
 _WIDEST = 100
 
 

@@ -20,7 +20,8 @@ def write_run(page: Page, run: Run, quiet: bool = False) -> None:
         return
     if len(run.results) == 1:
         write_clip(page, run.results[0], run.policy)
-        page.line()
+        if run.verdict != "pass":
+            page.line()
         write_next_step(page, run)
         page.wrapped(policy_text(run.policy, says_parity=False), ("  Policy: ", "dim"), style="dim")
         return
