@@ -1,6 +1,7 @@
 """The package as others get it: a wheel, a git URL, the pre-commit hook and the action."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,12 @@ from tests.support import HELD, ROOT, UNIFORM, code_blocks
 
 pytestmark = pytest.mark.install
 needs_git = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+ON_THE_FLOORS = (
+    "tests/video/test_colour.py",
+    "tests/inputs/test_kinds.py",
+    "tests/inputs/times",
+    "tests/evaluate/test_verify.py",
+)
 
 
 def call(*command, cwd, **variables):
@@ -36,6 +43,41 @@ def test_installed_outside_the_checkout(tmp_path, route):
     ):
         done = call(tmp_path / "venv/bin/hfps-audit", *arguments, cwd=tmp_path)
         assert (done.returncode, done.stderr) == (code, "")
+    program = "import hfps_audit.dataset.build.synth"  # tools like to drop a folder called build
+    assert call(tmp_path / "venv/bin/python", "-c", program, cwd=tmp_path).stderr == ""
+
+
+def test_the_oldest_versions_allowed(tmp_path):
+    floors = re.findall(r'"([\w-]+)(?:\[\w+\])?>=([\d.]+)"', (ROOT / "pyproject.toml").read_text())
+    (tmp_path / "floors.txt").write_text("".join(f"{name}=={at}\n" for name, at in floors))
+    call(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+
+    def python(*arguments, cwd=tmp_path):
+        done = call(tmp_path / "venv/bin/python", *arguments, cwd=cwd, PYTHONPATH="")
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    def command(*arguments):
+        done = python("-m", "hfps_audit", *arguments)
+        assert "Warning" not in done.stderr
+        return done.stdout
+
+    tools = ("pytest", "pytest-timeout", "hypothesis", "jsonschema")
+    python(
+        "-m", "pip", "install", "--no-compile", "-c", "floors.txt", f"{ROOT}[plot,video]", *tools
+    )
+    python("-m", "pytest", "-qx", "-p", "no:cacheprovider", *ON_THE_FLOORS, cwd=ROOT)
+    command(UNIFORM, "--window", "7", "--decode", "--report", "audit.html", "--plots", "plots")
+    command(
+        "synth", UNIFORM, "--out", "d", "--window", "7", "--continuous", "--flow", "--step", "99"
+    )
+    command("verify", "d", "--report", "page.html")
+    assert "data:image/jpeg" in (tmp_path / "page.html").read_text("utf-8")
+    assert "Total" in command("score", "d", "d/train/left", "--ssim", "matlab", "--align")
+
+    python("-m", "pip", "uninstall", "-y", "av", "isal", "filelock", "Jinja2", "matplotlib")
+    program = "import hfps_audit as h; print(h.open_dataset('d', crop=16)[0]['blur'].shape)"
+    assert python("-c", program).stdout == "(16, 16, 3)\n"
 
 
 @needs_git

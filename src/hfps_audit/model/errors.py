@@ -1,6 +1,18 @@
 """The errors that this package raises."""
 
+import re
+from importlib import import_module
 from importlib.util import find_spec
+
+# The extras' floors. pip holds to them only where the extra itself was installed.
+OLDEST = {
+    "av": (19, 2),
+    "cv2": (4, 5, 5),
+    "filelock": (3, 14),
+    "fsspec": (2024, 6),
+    "isal": (1, 1),
+    "matplotlib": (3, 6),
+}
 
 
 class Error(Exception):
@@ -63,7 +75,7 @@ class SettingError(Error, ValueError):
 
 
 class MissingExtraError(SettingError):
-    """An optional dependency is not installed."""
+    """An optional dependency is missing, too old or broken."""
 
 
 class DatasetError(Error):
@@ -75,8 +87,17 @@ class OutputError(Error):
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
-    """Raise one line with the install command unless all `modules` can be imported."""
-    if not all(find_spec(module) for module in modules):
-        raise MissingExtraError(
-            f"{purpose} needs the [{extra}] extra: pip install 'hfps-audit[{extra}]'"
-        )
+    """Raise one line with the install command unless all `modules` are there and new enough."""
+    install = f"pip install 'hfps-audit[{extra}]'"
+    if missing := [name for name in modules if not find_spec(name)]:
+        if extra == "video" and "cv2" not in missing and find_spec("cv2"):
+            install += ", or [video-no-opencv] to keep the OpenCV that you have"
+        raise MissingExtraError(f"{purpose} needs the [{extra}] extra: {install}")
+    for name in filter(OLDEST.__contains__, modules):
+        needs = f"{purpose} needs {name} {'.'.join(map(str, OLDEST[name]))} or later"
+        try:
+            version = import_module(name).__version__
+        except (ImportError, AttributeError) as error:  # as when two OpenCV packages overlap
+            raise MissingExtraError(f"{needs}, and the one here is broken: {error}") from error
+        if tuple(map(int, re.findall(r"\d+", version))) < OLDEST[name]:
+            raise MissingExtraError(f"{needs}, and this is {version}: {install}")
