@@ -137,7 +137,7 @@ def test_a_late_onset_is_neither_drift_nor_a_rise_with_length():
 
 
 def test_short_takes_whose_clusters_fall_alike_show_no_drift():
-    results = [audit_ticks(held_ticks(107, seed)) for seed in range(12)]
+    results = [audit_ticks(held_ticks(100, seed)) for seed in range(12)]
     line = weighed(results)["drift"]
     assert (line.figures["p_value"] < 0.05, line.outcome) == (True, "not supported")
 

@@ -16,7 +16,7 @@ from .explanation import Explanation
 from .takes import Comparison
 
 _SIGNIFICANT = 0.05
-_DRAWS = 10_000
+_DRAWS, _AT_ONCE = 10_000, 200
 # Clusters that fall alike in every take give changes of one sign, but smaller than these.
 _LEAST_CHANGE = 0.15  # of the held share
 _LEAST_HOLDS = 4  # in a decile: half a cluster
@@ -79,7 +79,8 @@ def _drift(deciles: Floats, frames: float) -> Line:
     change = deciles[:, -1] - deciles[:, 0]
     change = change[np.abs(change) > 1e-9]
     signed = np.sign(change) * _ranks(np.abs(change))
-    p_value = _p_value(signed.sum(), lambda random: signed @ random.choice((-1, 1), len(signed)))
+    shape = (_AT_ONCE, len(signed))
+    p_value = _p_value(signed.sum(), lambda random: random.choice((-1, 1), shape) @ signed)
     first, last = deciles.mean(axis=0)[[0, -1]].tolist()
     text = f"{percent(first)} in the first decile, {percent(last)} in the last"
     fits = abs(last - first) > max(_LEAST_CHANGE * max(first, last), 10 * _LEAST_HOLDS / frames)
@@ -119,12 +120,13 @@ def _rank_correlation(one: Floats, other: Floats) -> tuple[float, float]:
     """Spearman's coefficient, and its two-sided p."""
     x, y = (_ranks(values) - (len(values) + 1) / 2 for values in (one, other))
     rho = float(x @ y / (np.sqrt((x @ x) * (y @ y)) or 1))
-    return rho, _p_value(float(x @ y), lambda random: x @ random.permutation(y))
+    return rho, _p_value(x.dot(y), lambda random: random.permuted([y] * _AT_ONCE, axis=1) @ x)
 
 
-def _p_value(observed: float, draw: Callable[[np.random.Generator], float]) -> float:
+def _p_value(observed: float, draw: Callable[[np.random.Generator], Floats]) -> float:
     random = np.random.default_rng(0)
-    return (1 + sum(bool(abs(draw(random)) >= abs(observed)) for _ in range(_DRAWS))) / (1 + _DRAWS)
+    draws = np.concatenate([draw(random) for _ in range(_DRAWS // _AT_ONCE)])
+    return (1 + int((np.abs(draws) >= abs(observed)).sum())) / (1 + _DRAWS)
 
 
 def _ranks(values: Floats) -> Floats:
