@@ -113,7 +113,8 @@ def _line(text: str, p_value: float, orders: int, fits: bool, **figures: float) 
     if orders <= 2 / _SIGNIFICANT:
         return "cannot tell", f"{text}; too few takes to test", {**figures, "p_value": None}
     outcome: Support = "supported" if fits and p_value < _SIGNIFICANT else "not supported"
-    return outcome, f"{text}; p = {p_value:.2g}", {**figures, "p_value": p_value}
+    caveat = ", but too small or the other way" * (p_value < _SIGNIFICANT and not fits)
+    return outcome, f"{text}; p = {p_value:.2g}{caveat}", {**figures, "p_value": p_value}
 
 
 def _rank_correlation(one: Floats, other: Floats) -> tuple[float, float]:
