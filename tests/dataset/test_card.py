@@ -54,9 +54,9 @@ def test_figures_by_hand():
     for line in (
         "| `test` | 1 | 1 |",
         "| `train` | 3 | 2 |",
-        "| Device | ?b??X (1); Apple iPhone 13 (3) |",
+        "| Device | Apple iPhone 13 (3); ?b??X (1) |",
         "| Size | 1920×1080 (3) |",
-        "| Capture rate | 30 fps (1); 240 fps (3) |",
+        "| Capture rate | 240 fps (3); 30 fps (1) |",
         "| Exposure time | 29.2 ms (3); 233 ms (1) |",
         "| 0 to 4 | 1 |",
         "| 4 to 8 | 2 |",
@@ -67,6 +67,15 @@ def test_figures_by_hand():
     ):
         assert line in lines
     assert "median is 5.0 px" in card()
+
+
+def test_triplets_and_an_empty_folder():
+    stored = {"settings": {"stride": [4], "flow": True}, "clips": {}}
+    assert "0 triplets from 0 clips" in card_text("", stored, [], AUDIT)
+    first = replace(read_manifest(FORMAT_1)[0], delta=None, window=None, stride=4, recording="a")
+    text = card_text("", stored, [replace(first, t_true=t) for t in (0.4, 0.8)], AUDIT)
+    assert "| 0.1000 | 0.2000 | 0.2900 | 0.3000 |" in text
+    assert "at 1. `flow` is an estimate, not ground truth.\n\n## Contents" in text
 
 
 @pytest.mark.parametrize(("more", "category"), [(995, "n<1K"), (996, "1K<n<10K")])

@@ -19,7 +19,6 @@ import numpy as np
 from .. import __version__
 from ..checks.record import render_json
 from ..checks.totals import total_run
-from ..model.file_names import natural_key
 from ..model.policy import PATH_SETTINGS, Policy, SourceSettings, shown_settings
 from ..model.results import AuditResult
 from ..model.safe_text import shell_line
@@ -67,54 +66,37 @@ _METHODS = {
 }
 _SIZE_CATEGORIES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M")
 _MOTION_EDGES_PX = (0, 4, 8, 16, 32, 64)
-_MOST_VALUES = 6  # of one property
 
 
 def card_text(
     earlier_text: str, stored: dict[str, Any], pairs: Sequence[Pair], audit: dict[str, Any]
 ) -> str:
     """`stored` is what settings.json holds, and `audit` what audit.json holds."""
-    settings, clips = stored["settings"], stored["clips"].values()
-    is_triplets = bool(settings.get("stride"))
-    kind = "triplets" if is_triplets else "continuous" if settings.get("continuous") else "plain"
-    splits = {
-        name: [p for p in pairs if p.split == name] for name in sorted({p.split for p in pairs})
-    }
-    reasons = sum((Counter(clip["left_out"]) for clip in clips), Counter())
-    verdicts = sorted(Counter(clip["verdict"] for clip in clips).items())
+    from jinja2 import Template
+
+    clips, splits = list(stored["clips"].values()), sorted({pair.split for pair in pairs})
+    is_triplets = bool(stored["settings"].get("stride"))
     data_files = [{"split": name.replace("-", "_"), "path": f"{name}/**"} for name in splits]
     metadata = {
         "task_categories": ["image-to-image"],
         "tags": ["frame-interpolation" if is_triplets else "deblurring", "hfps-audit"],
-        "size_categories": [_SIZE_CATEGORIES[min(max(len(str(len(pairs))) - 3, 0), 4)]],
+        "size_categories": [_SIZE_CATEGORIES[bisect_right((1e3, 1e4, 1e5, 1e6), len(pairs))]],
         "configs": [{"config_name": "default", "data_files": data_files}],
     }
-    body = (
-        files(__package__)
-        .joinpath("card.md")
-        .read_text("utf-8")
-        .format(
-            title="Interpolation triplets" if is_triplets else "Blurred and sharp pairs",
-            count=counted(len(pairs), "triplet" if is_triplets else "pair"),
-            clips=counted(len(clips), "clip"),
-            version=__version__,
-            command=_synth_command(stored),
-            method=_METHODS[kind] + " `flow` is an estimate, not ground truth." * settings["flow"],
-            splits="\n".join(
-                f"| `{name}` | {len(members):,} | {len({p.recording for p in members}):,} |"
-                for name, members in splits.items()
-            ),
-            properties=_properties(pairs, audit),
-            motion=_motion(pairs),
-            offsets=_offsets(pairs),
-            verdicts=", ".join(f"{count:,} {verdict}" for verdict, count in verdicts) or "none",
-            left_out="\n".join(
-                f"- {why}: {counted(n, 'pair')}" for why, n in sorted(reasons.items())
-            )
-            or "No pair was left out for its pictures.",
-            kinds=",".join(pairs[0].files if pairs else ()),
-            split=TRAIN if TRAIN in splits else next(iter(splits), TRAIN),
-        )
+    motions_px = sorted(pair.motion_px for pair in pairs if pair.motion_px is not None)
+    source = files(__package__).joinpath("card.md").read_text("utf-8")
+    body = Template(source, trim_blocks=True).render(
+        {"counted": counted, "np": np, "version": __version__, "settings": stored["settings"]},
+        noun="triplet" if is_triplets else "pair",
+        pairs=pairs,
+        clips=clips,
+        splits=splits,
+        command=_synth_command(stored),
+        properties=_properties(pairs, audit),
+        motions_px=motions_px,
+        bands=Counter(map(motion_band, motions_px)),
+        offsets=np.array([p.t_true - 0.5 if p.delta is None else p.delta for p in pairs]),
+        left_out=sum((Counter(clip["left_out"]) for clip in clips), Counter()),
     )
     return merge_readme(earlier_text, {k: json.dumps(v) for k, v in metadata.items()}, body)
 
@@ -142,71 +124,29 @@ def _synth_command(stored: dict[str, Any]) -> str:
     return shell_line(tuple(words))
 
 
-def _properties(pairs: Sequence[Pair], audit: dict[str, Any]) -> str:
-    """Format 2 has sizes and rates only in the audit."""
+def _properties(pairs: Sequence[Pair], audit: dict[str, Any]) -> dict[str, Counter[str]]:
+    """The pairs that have each value. Format 2 has sizes and rates only in the audit."""
     clips = {clip["path"]: clip for clip in (*audit.get("earlier_clips", ()), *audit["clips"])}
     values: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for pair in pairs:
         clip = clips.get(pair.path, {})
         source = clip.get("source") or {}
         device = " ".join(filter(None, (source.get("make"), source.get("model"))))
-        width, height = (
-            getattr(pair, name, None) or source.get(name) for name in ("width", "height")
-        )
-        fps = (
-            getattr(pair, "capture_fps", None) or clip.get("capture_fps") or clip.get("nominal_fps")
-        )
-        bits = getattr(pair, "bits", None)
+        width, height = pair.width or source.get("width"), pair.height or source.get("height")
+        fps = pair.capture_fps or clip.get("capture_fps") or clip.get("nominal_fps")
+        exposure_ms = fps and pair.window and float(f"{1000 * pair.window / fps:.3g}")
         for name, value in {
             "Device": re.sub(r"[^\w ,.+()-]", "?", device[:60]) or "not named",  # a stranger's tag
             "Size": width and f"{width}×{height}",
-            "Transfer curve": f"{pair.transfer}, {bits}-bit" if bits else pair.transfer,
-            "Capture rate": fps and f"{_three_digits(fps)} fps",
+            "Transfer curve": f"{pair.transfer}, {pair.bits}-bit" if pair.bits else pair.transfer,
+            "Capture rate": fps and f"{fps:,.0f} fps",
             "Frames in a blur": pair.window and str(pair.window),
-            "Exposure time": fps and pair.window and f"{_three_digits(1e3 * pair.window / fps)} ms",
+            "Exposure time": exposure_ms and f"{exposure_ms:g} ms",
             "Stride": pair.stride and str(pair.stride),
         }.items():
             if value:
                 values[name][value] += 1
-    return "\n".join(f"| {name} | {_commonest(counts)} |" for name, counts in values.items())
-
-
-def _three_digits(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,.10g}"
-
-
-def _commonest(counts: Counter[str]) -> str:
-    shown = sorted(counts.most_common(_MOST_VALUES), key=lambda item: natural_key(item[0]))
-    rest = counts.total() - sum(count for _, count in shown)
-    return "; ".join(f"{text} ({n:,})" for text, n in shown + [("others", rest)] * (rest > 0))
-
-
-def _motion(pairs: Sequence[Pair]) -> str:
-    motions_px = sorted(pair.motion_px for pair in pairs if pair.motion_px is not None)
-    if not motions_px:
-        return "It was not measured."
-    low, median, high = np.percentile(motions_px, (5, 50, 95))
-    bands = Counter(map(motion_band, motions_px))
-    return (
-        f"From a pair's first frame to its last, the median is {median:.1f} px, and 90% lie from "
-        f"{low:.1f} to {high:.1f} px.\n\n| Motion, px | Pairs |\n|---|--:|\n"
-    ) + "\n".join(f"| {band} | {count:,} |" for band, count in bands.items())
-
-
-def _offsets(pairs: Sequence[Pair]) -> str:
-    """Al Shafi and Suma ask for the spread, since a mean of zero shows nothing."""
-    if not pairs:
-        return "There is no label."
-    offsets = [pair.t_true - 0.5 if pair.delta is None else pair.delta for pair in pairs]
-    return (
-        "`t_true` less 0.5 is the label's offset from the middle of its triplet."
-        if pairs[0].delta is None
-        else "δ is the label's offset from the centre of its blur, as a share of the blur's length."
-    ) + (
-        "\n\n| Mean | Standard deviation | 95th percentile of its size | Largest size |\n"
-        f"|--:|--:|--:|--:|\n| {np.mean(offsets):z.4f} | {np.std(offsets):.4f} "
-        f"| {np.percentile(np.abs(offsets), 95):.4f} | {np.abs(offsets).max():.4f} |"
-    )
+    return values
 
 
 def readme(recipe: Recipe, entries: Sequence[Entry], pairs: Sequence[Pair]) -> str:
