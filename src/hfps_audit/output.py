@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import stat
 import sys
@@ -11,6 +12,7 @@ from typing import BinaryIO
 
 from .model.errors import OutputError, SettingError
 from .model.file_names import VIDEO_SUFFIXES
+from .model.safe_text import inert_cell
 
 PARTIAL_PATTERN = ".hfps-audit-*.part"
 
@@ -121,6 +123,19 @@ def make_folder(path: str) -> None:
 def reaches_terminal(path: str | None) -> bool:
     """Whether what `open_output(path)` writes is shown on the user's terminal."""
     return (path is None or _is_standard_output(path)) and sys.stdout.isatty()
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """For a spreadsheet: no cell is a formula, and fractions have six decimals."""
+    import csv
+
+    def cell(value: object) -> object:
+        if isinstance(value, str | bool):
+            return inert_cell(value) if isinstance(value, str) else str(value).lower()
+        return f"{value:.6f}" if isinstance(value, float) else value
+
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(cell, row) for row in rows)
+    return text.getvalue()
 
 
 def utf8(text: str) -> bytes:

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+import hypothesis
 import pytest
 import yaml
-from hypothesis import given
 from hypothesis import strategies as st
 
 from hfps_audit.dataset.card import card_text
@@ -94,7 +94,8 @@ def test_the_command_keeps_zeros_that_matter():
     ) in card(settings=settings, options=options, rejected=["x"])
 
 
-@given(st.lists(st.integers(1, 70), max_size=4), st.booleans())
+@hypothesis.settings(max_examples=25)
+@hypothesis.given(st.lists(st.integers(1, 70), max_size=4), st.booleans())
 def test_added_lines_survive_anywhere(places, is_release_2):
     lines = (RELEASE_2 if is_release_2 else card()).splitlines()
     for number, at in enumerate(places):

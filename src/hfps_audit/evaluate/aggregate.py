@@ -6,6 +6,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,16 @@ class Bucket(NamedTuple):
     pairs: int
     model: dict[str, float | None]  # None without a pair
     baseline: dict[str, float | None]
+
+
+class Difference(NamedTuple):
+    """The total of `model` less that of `other`, with its 95% interval if there can be one."""
+
+    model: str
+    other: str
+    measure: str
+    mean: float
+    interval: tuple[float, float] | None
 
 
 def buckets(
@@ -47,6 +58,15 @@ def buckets(
         yield Bucket(by, name, len(members), *(dict(zip(measures, m, strict=True)) for m in means))
 
 
+def differences(
+    values: Floats, names: Sequence[str], measures: Sequence[str], recordings: Sequence[str]
+) -> Iterator[Difference]:
+    for a, b in combinations(range(len(names)) if recordings else (), 2):
+        for measure, gaps in zip(measures, (values[:, a] - values[:, b]).T, strict=True):
+            interval = paired_interval(gaps, recordings)
+            yield Difference(names[a], names[b], measure, float(gaps.mean()), interval)
+
+
 def recording_of(entry: Entry) -> str:
     """Empty if unknown. GoPro and HIDE cut several sequences from one recording, and name it."""
     if entry.pair:
@@ -55,14 +75,14 @@ def recording_of(entry: Entry) -> str:
     return named[0] if named else entry.sequence and f"{entry.split}/{entry.sequence}"
 
 
-def paired_interval(differences: Floats, recordings: Sequence[str]) -> tuple[float, float] | None:
+def paired_interval(gaps: Floats, recordings: Sequence[str]) -> tuple[float, float] | None:
     """The mean's 95% interval, by a jackknife over recordings, since a recording's pairs agree."""
     _, index, sizes = np.unique(recordings, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
         return None
-    means_without = (differences.sum() - np.bincount(index, differences)) / (len(index) - sizes)
+    means_without = (gaps.sum() - np.bincount(index, gaps)) / (len(index) - sizes)
     margin = _student_975(len(sizes) - 1) * math.sqrt((len(sizes) - 1) * means_without.var())
-    return float(differences.mean() - margin), float(differences.mean() + margin)
+    return float(gaps.mean() - margin), float(gaps.mean() + margin)
 
 
 def _student_975(degrees: int) -> float:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,15 +15,14 @@ from ..dataset.published import Entry
 from ..dataset.reader import Dataset, Folder, open_dataset
 from ..dataset.reader import _read as read_array
 from ..dataset.records import AUDIT, MANIFEST, README, SETTINGS, checksum_of
-from ..model.arrays import Floats
+from ..model.arrays import Image
 from ..model.errors import DatasetError, SettingError, require_extra
 from ..model.file_names import IMAGE_SUFFIXES
 from ..model.policy import whole_number
-from ..model.safe_text import inert_cell
-from ..output import check_destination, write_output
+from ..output import check_destination, csv_text, write_output
 from ..parallel import cores, map_in_order
-from .aggregate import Bucket, buckets, paired_interval, recording_of
-from .predictions import Match, list_predictions, match_predictions
+from .aggregate import Bucket, Difference, buckets, differences, recording_of
+from .predictions import list_predictions, match_predictions
 
 
 class Task(NamedTuple):
@@ -49,16 +46,6 @@ class Model(NamedTuple):
     rule: str  # how its files were matched
     total: Bucket
     buckets: tuple[Bucket, ...]
-
-
-class Difference(NamedTuple):
-    """The total of `model` less that of `other`, with its 95% interval if there can be one."""
-
-    model: str
-    other: str
-    measure: str
-    mean: float
-    interval: tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -127,22 +114,19 @@ def score(
     for at, match in enumerate(matches):
         total, *rest = buckets(entries, is_equal, values[:, [at, -1]], measures)
         models.append(Model(names[at], match.rule, total, tuple(rest)))
-    in_total = [at for at, equal in enumerate(is_equal) if not equal]
-    recordings = [recording_of(entries[at]) or entries[at].name for at in in_total]
-    differences = tuple(
-        Difference(names[a], names[b], measure, float(gap.mean()), paired_interval(gap, recordings))
-        for a, b in combinations(range(len(names)) if in_total else (), 2)
-        for measure, gap in zip(
-            measures, (values[in_total, a] - values[in_total, b]).T, strict=True
-        )
-    )
+    in_total = ~np.array(is_equal)
+    recordings = [recording_of(entry) or entry.name for entry in compress(entries, in_total)]
+    gaps = tuple(differences(values[in_total], names, measures, recordings))
     if per_pair is not None:
-        write_output(
-            os.fspath(per_pair), _rows(entries, is_equal, names, matches, values, measures)
-        )
+        heads = ("name", "split", "sequence", "recording", "equals_label", "model", "file")
+        rows: list[Sequence[object]] = [(*heads, *measures, *(f"baseline_{m}" for m in measures))]
+        for (at, entry), (n, match) in product(enumerate(entries), enumerate(matches)):
+            words = (entry.name, entry.split, entry.sequence, recording_of(entry), is_equal[at])
+            rows.append((*words, names[n], match.files[at], *values[at, [n, -1]].flat))
+        write_output(os.fspath(per_pair), csv_text(rows))
     notes = tuple(finding.message for finding in whole.findings if finding.id != "ignored-files")
     count = len(set(recordings)) if any(map(recording_of, entries)) else None
-    return Scores(task, split, ssim, align, tuple(models), differences, count, notes)
+    return Scores(task, split, ssim, align, tuple(models), gaps, count, notes)
 
 
 def _default_split(dataset: Dataset) -> str | None:
@@ -173,10 +157,11 @@ def _checked_task(task: str | None, entries: Sequence[Entry], place: str) -> str
 
 
 def _model_names(places: Sequence[str]) -> list[str]:
-    """The part of each path that tells it from the others."""
+    """The part of each path that tells it from the others, and from our own baseline."""
     paths = [os.path.abspath(place) for place in places]
     above = os.path.commonpath([os.path.dirname(path) for path in paths])
-    return [os.path.relpath(path, above) for path in paths]
+    names = (os.path.relpath(path, above) for path in paths)
+    return [name + os.sep * (name.lower() == "baseline") for name in names]
 
 
 def _measure(
@@ -197,34 +182,19 @@ def _measure(
         if array.shape != arrays[0].shape:
             sizes = (f"{each.shape[1]}×{each.shape[0]}" for each in (array, arrays[0]))
             raise DatasetError("{} is {}, and its label is {}".format(path, *sizes))
-    if len({array.dtype for array in arrays}) > 1:
-        arrays = [a.astype(np.uint16) * 257 if a.itemsize == 1 else a for a in arrays]
     (label, *inputs), outputs = arrays[: len(kinds)], arrays[len(kinds) :]
     try:
         if task == "flow":
             return False, [flow_errors(flow, label) for flow in (*outputs, np.zeros_like(label))]
-        outputs.append(inputs[0] if task == "deblur" else blend(*inputs))
+        baseline = inputs[0] if task == "deblur" else blend(*_in_one_depth(inputs))
+        label, *outputs = _in_one_depth([label, *outputs, baseline])
         figures = (compare_aligned if align else compare)(label, outputs, ssim)
     except SettingError as error:
         raise DatasetError(f"{' or '.join(predicted)}: {error}") from error
     return np.array_equal(label, outputs[-1]), [(min(db, _PERFECT_DB), s) for db, s in figures]
 
 
-def _rows(
-    entries: Sequence[Entry],
-    is_equal: Sequence[bool],
-    names: Sequence[str],
-    matches: Sequence[Match],
-    values: Floats,
-    measures: Sequence[str],
-) -> str:
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    heads = ("name", "split", "sequence", "recording", "model", "file", "equals_label")
-    writer.writerow([*heads, *measures, *(f"baseline_{name}" for name in measures)])
-    for at, entry in enumerate(entries):
-        for number, match in enumerate(matches):
-            words = [entry.name, entry.split, entry.sequence, recording_of(entry), names[number]]
-            words += [match.files[at], str(is_equal[at]).lower()]
-            figures = (f"{value:.6f}" for value in values[at, [number, -1]].flat)
-            writer.writerow([*map(inert_cell, words), *figures])
-    return text.getvalue()
+def _in_one_depth(images: Sequence[Image]) -> Sequence[Image]:
+    if len({image.dtype for image in images}) == 1:
+        return images
+    return [image.astype(np.uint16) * 257 if image.itemsize == 1 else image for image in images]

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from ..evaluate.aggregate import Bucket
 from ..evaluate.score import TASKS, Model, Scores
-from ..model.safe_text import inert_cell, printable
+from ..model.safe_text import printable
+from ..output import csv_text
 from .markdown import markdown_table, plain
 
 if TYPE_CHECKING:
@@ -50,17 +49,13 @@ def render_scores(scores: Scores, style: str) -> str:
         return "\n".join([*tables, *(f"- {plain(note)}" for note in notes(scores)), ""])
     task = TASKS[scores.task]
     if style == "csv":
-        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
         baselines = (f"baseline_{name}" for name in task.measures)
-        writer.writerow(["by", "name", "pairs", *task.measures, *baselines, "model"])
-        for model in scores.models:
-            for b in (model.total, *model.buckets):
-                values = (*b.model.values(), *b.baseline.values())
-                figures = ("" if value is None else f"{value:.6f}" for value in values)
-                writer.writerow(
-                    [b.by, inert_cell(b.name), b.pairs, *figures, inert_cell(model.name)]
-                )
-        return text.getvalue()
+        rows = (
+            (b.by, b.name, b.pairs, *b.model.values(), *b.baseline.values(), model.name)
+            for model in scores.models
+            for b in (model.total, *model.buckets)
+        )
+        return csv_text([("by", "name", "pairs", *task.measures, *baselines, "model"), *rows])
     record = {
         "task": scores.task,
         "split": scores.split,
