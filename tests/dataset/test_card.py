@@ -19,9 +19,12 @@ AUDIT = {
     "clips": [
         {
             "path": "fast.mov",
+            "verdict": "pass",
+            "windows": [{"count": 39, "usable": 13}],
             "capture_fps": 239.9,
             "source": {"make": "Apple", "model": "iPhone 13", "width": 1920, "height": 1080},
-        }
+        },
+        {"path": "copy.mp4", "verdict": "unverified", "windows": []},
     ],
 }
 
@@ -36,8 +39,8 @@ def card(earlier="", more=0, settings=SETTINGS, **stored):
         *[replace(pair, recording="d", motion_px=20.0, split="val")] * more,
     ]
     clips = {
-        "fast": {"verdict": "pass", "left_out": {"still": 2, "flicker": 1}},
-        "slow": {"verdict": "fail", "left_out": {"still": 3 + more}},
+        "fast": {"path": "fast.mov", "verdict": "pass", "left_out": {"still": 2, "flicker": 1}},
+        "slow": {"path": "slow.mov", "verdict": "fail", "left_out": {"still": 3 + more}},
     }
     return card_text(earlier, {"settings": settings, "clips": clips, **stored}, pairs, AUDIT)
 
@@ -64,6 +67,8 @@ def test_figures_by_hand():
         "| 0.0000 | 0.0224 | 0.0300 | 0.0300 |",
         "- flicker: 1 pair",
         "- still: 5 pairs",
+        "- uneven or untrusted timing: 26 of the 39 possible windows",
+        "- 1 whole clip with the verdict unverified; `audit.json` has the findings",
     ):
         assert line in lines
     assert "median is 5.0 px" in card()

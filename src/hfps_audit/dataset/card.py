@@ -90,6 +90,7 @@ def card_text(
         noun="triplet" if is_triplets else "pair",
         pairs=pairs,
         clips=clips,
+        audit=audit,
         splits=splits,
         command=_synth_command(stored),
         properties=_properties(pairs, audit),

@@ -84,26 +84,29 @@ def _candidates(entries: list[Entry], count: int, budget: int) -> list[Entry]:
 
 
 def _tile(entry: Entry) -> _Tile | None:
-    """The whole input, above the middle of the input and of the label at their own scale."""
+    """The whole input, above the most detailed place in the input and the label at full size."""
     kinds = ("blur" if "blur" in entry.files else "left", "sharp")
     try:
         images = [read_array(kind, entry.files[kind]) for kind in kinds]
     except (DatasetError, KeyError):
         return None  # `verify` names the file
     given, label = (cv2.convertScaleAbs(i, alpha=255 / np.iinfo(i.dtype).max) for i in images)
-    height, width = given.shape[:2]
+    given = cv2.resize(given, label.shape[1::-1])  # `verify` names a pair of two sizes
+    height, width = label.shape[:2]
     scale = min(_VIEW_SIZE[0] / width, _VIEW_SIZE[1] / height)
     size = (max(1, int(width * scale)), max(1, int(height * scale)))
+    detail = np.abs(cv2.Laplacian(cv2.cvtColor(label, cv2.COLOR_RGB2GRAY), cv2.CV_32F))
+    columns, rows = max(1, width // _CROP_PX), max(1, height // _CROP_PX)
+    cells = cv2.resize(detail, (columns, rows), interpolation=cv2.INTER_AREA)
+    row, column = divmod(int(cells.argmax()), columns)
+    y, x = row * height // rows, column * width // columns
     sheet = np.full((_VIEW_SIZE[1] + _CROP_PX, _VIEW_SIZE[0], 3), 32, np.uint8)
-    sheet[: size[1], : size[0]] = cv2.resize(given, size, interpolation=cv2.INTER_AREA)
-    for left, image in ((0, given), (_CROP_PX, label)):
-        y, x = (max(0, (side - _CROP_PX) // 2) for side in image.shape[:2])
+    view = cv2.resize(given, size, interpolation=cv2.INTER_AREA)
+    sheet[: size[1], (_VIEW_SIZE[0] - size[0]) // 2 :][:, : size[0]] = view
+    for left, image in ((0, given), (_CROP_PX + 2, label)):
         crop = image[y : y + _CROP_PX - 2, x : x + _CROP_PX - 2]
         sheet[2 - _CROP_PX :, left:][: crop.shape[0], : crop.shape[1]] = crop
     jpeg = cv2.imencode(".jpg", sheet[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes()
-    sharpness = entry.pair.sharpness if entry.pair else None
-    if sharpness is None:
-        sharpness = cv2.norm(cv2.Laplacian(label, cv2.CV_16S)) / label.size**0.5
-    db = psnr_db(given, label) if given.shape == label.shape else np.nan
-    motion_px = entry.pair.motion_px if entry.pair else None
-    return _Tile(entry.name, b64encode(jpeg).decode(), motion_px, db, sharpness)
+    motion_px, sharpness = (getattr(entry.pair, name, None) for name in ("motion_px", "sharpness"))
+    sharpness = float(detail.mean()) if sharpness is None else sharpness
+    return _Tile(entry.name, b64encode(jpeg).decode(), motion_px, psnr_db(given, label), sharpness)
