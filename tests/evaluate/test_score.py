@@ -187,6 +187,25 @@ def test_folders_by_flag(cli, gopro):
     assert cli("score", "G", "--blur", "x").code == 2
 
 
+def test_reds_is_scored_on_its_validation_set(cli):
+    for folder in ("train_blur", "train_sharp", "val_blur", "test_blur"):
+        put(f"R/{folder}/000/00000000.png", 50)
+    put("R/val_sharp/000/00000000.png", 60)
+    put("baseline/000/00000000.png", 58)
+    scores = hfps_audit.score("R", "baseline")
+    assert (scores.split, scores.total.model["psnr_db"]) == ("val", pytest.approx(db(2)))
+    assert scores.differences[0][:2] == ("baseline/", "baseline")
+
+
+def test_ucf101_holds_its_authors_own_outputs(cli):
+    for folder, error in (("1", 2), ("11", 5)):
+        for name, level in (("00", 90), ("01_gt", 100), ("01_ours", 100 + error), ("02", 130)):
+            put(f"U/{folder}/frame_{name}.png", level)
+    total = hfps_audit.score("U", "U").total
+    assert total.model["psnr_db"] == pytest.approx(db([2, 5]).mean())
+    assert total.baseline["psnr_db"] == pytest.approx(db(10))
+
+
 def test_a_dataset_that_cannot_be_scored(cli, gopro):
     label = "G/test/GOPR0001_11_00/sharp/000002.png"
     assert cli("score", "G", "a", "--task", "interpolate").code == 2
