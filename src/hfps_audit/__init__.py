@@ -15,7 +15,7 @@ _MODULES = {
     "dataset.records": "Pair",
     "evaluate.score": "score",
     "evaluate.verify": "verify",
-    "dataset.build.synth": "synth",
+    "dataset.synth": "synth",
     "inputs.readers": "read_clip",
     "model.clip": "Clip",
     "model.errors": "ClipError DatasetError Error MalformedError MissingExtraError "
@@ -40,12 +40,12 @@ if TYPE_CHECKING:
     from .checks.usable import triplets as triplets
     from .checks.usable import windows as windows
     from .checks.verdict import audit as audit
-    from .dataset.build.synth import synth as synth
     from .dataset.export import export as export
     from .dataset.reader import Dataset as Dataset
     from .dataset.reader import Sample as Sample
     from .dataset.reader import open_dataset as open_dataset
     from .dataset.records import Pair as Pair
+    from .dataset.synth import synth as synth
     from .evaluate.score import score as score
     from .evaluate.verify import verify as verify
     from .inputs.readers import read_clip as read_clip

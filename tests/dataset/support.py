@@ -1,5 +1,7 @@
 """Small clips and folders for the dataset tests."""
 
+import hashlib
+import re
 from pathlib import Path
 
 import av
@@ -37,7 +39,24 @@ def image(row, column, folder="out"):
 
 
 def snapshot(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+    """Images by their pixels, also where a text gives their checksum.
+
+    ISA-L hashes its stream's address, so the same pixels may be compressed to other bytes.
+    """
+    files = {p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+    pixels = {}
+    for data in (data for path, data in files.items() if path.suffix == ".png"):
+        decoded = cv2.imdecode(np.frombuffer(data, "u1"), cv2.IMREAD_UNCHANGED)
+        pixels[_digest(data)] = _digest(repr(decoded.shape).encode() + decoded.tobytes())
+    return {
+        path: pixels.get(_digest(data))
+        or re.sub(rb"[0-9a-f]{64}", lambda match: pixels.get(match[0], match[0]), data)
+        for path, data in files.items()
+    }
+
+
+def _digest(data):
+    return hashlib.sha256(data).hexdigest().encode()
 
 
 def flat(y, u=128, v=128, bits=8):

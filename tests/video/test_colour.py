@@ -8,8 +8,11 @@ import pytest
 
 from fixtures.footage import camera_track
 from fixtures.movie import atom, movie, words
+from hfps_audit.dataset.build import screening
 from hfps_audit.video.colour import to_rgb
 from tests.dataset.support import LOSSLESS, flat, image, manifest, pan, write
+
+SYNTH = ("synth", "a.mov", "--out", "out", "--window", 3, "--min-motion", 0)
 
 
 def from_planes(planes, layout, **tags):
@@ -85,7 +88,7 @@ def test_other_pixel_formats(layout):
 def test_unusual_matrix_can_be_checked_and_is_not_converted(cli, space):
     write("a.mov", [flat(100) for _ in range(3)], encoding={"colour": {"colorspace": space}})
     assert cli("a.mov", "--decode").code == 0
-    outcome = cli("synth", "a.mov", "--out", "out", "--window", 3)
+    outcome = cli(*SYNTH)
     assert (outcome.code, "colour matrix" in outcome.err) == (3, True)
 
 
@@ -94,7 +97,7 @@ def test_clean_aperture(cli):
     track = camera_track(pictures, [0, 10, 20], encoding=LOSSLESS)
     track.codec_atoms += atom(b"clap", words(40, 1, 32, 1, 2, 1, 0, 1))
     Path("a.mov").write_bytes(movie(track))
-    cli("synth", "a.mov", "--out", "out", "--window", 3)
+    cli(*SYNTH)
     assert image(manifest()[0], "sharp")[..., 1] == pytest.approx(pictures[1][8:40, 14:54], abs=1)
 
 
@@ -108,7 +111,7 @@ def test_clean_aperture(cli):
 )
 def test_colour_matrix_and_range(cli, colour, rgb):
     write("a.mov", [flat(100, 90, 190) for _ in range(3)], encoding={**LOSSLESS, "colour": colour})
-    cli("synth", "a.mov", "--out", "out", "--window", 3)
+    cli(*SYNTH)
     assert image(manifest()[0], "blur")[9, 9, ::-1].tolist() == pytest.approx(rgb, abs=0.6)
 
 
@@ -121,11 +124,12 @@ def test_colour_matrix_and_range(cli, colour, rgb):
         (16, "pq", 0.8829),
     ],
 )
-def test_ten_bits_and_hdr(cli, curve, transfer, code):
+def test_ten_bits_and_hdr(cli, monkeypatch, curve, transfer, code):
+    monkeypatch.setattr(screening, "has_flicker", lambda *_: False)
     colour = {"color_trc": curve, "color_primaries": 9, "colorspace": 9, "color_range": 1}
     pictures = [flat(y, 512, 512, bits=10) for y in (64, 940, 64)]
     write("a.mov", pictures, encoding={**LOSSLESS, "pix_fmt": "yuv420p10le", "colour": colour})
-    cli("synth", "a.mov", "--out", "out", "--window", 3)
+    cli(*SYNTH)
     (row,) = manifest()
     assert (row["transfer"], image(row, "blur").dtype) == (transfer, np.uint16)
     assert image(row, "blur")[9, 9] / 65535 == pytest.approx([code] * 3, abs=0.0005)
@@ -134,7 +138,7 @@ def test_ten_bits_and_hdr(cli, curve, transfer, code):
 def test_wide_colour_without_a_curve_is_refused(cli):
     encoding = {"pix_fmt": "yuv420p10le", "colour": {"color_primaries": 9}}
     write("a.mov", [flat(500, 512, 512, bits=10) for _ in range(3)], encoding=encoding)
-    outcome = cli("synth", "a.mov", "--out", "out", "--window", 3)
+    outcome = cli(*SYNTH)
     assert (outcome.code, manifest()) == (3, [])
     assert "--gamma" in outcome.err
 
@@ -146,7 +150,7 @@ def test_rotation(cli, clockwise):
     write("a.mov", [picture] * 3, rotation=clockwise)
     with av.open("a.mov") as container:
         assert next(container.decode(video=0)).rotation % 360 == -clockwise % 360
-    cli("synth", "a.mov", "--out", "out", "--window", 3)
+    cli(*SYNTH)
     for column in ("blur", "sharp"):
         assert np.array_equal(
             image(manifest()[0], column)[..., 0] > 128, np.rot90(picture, -clockwise // 90) > 128

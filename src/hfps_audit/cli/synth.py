@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from . import options
 from .console import EXIT_CODES, progress_bar, show, tell
 
+if TYPE_CHECKING:
+    from ..dataset.build.cost import Cost
+
 _EPILOG = """\b
 Examples:
-  hfps-audit synth footage/ --out pairs --window 7 --split test=0.2
+  hfps-audit synth footage/ --out pairs --window 7 --pairs 3000 --split test=0.2
   hfps-audit synth footage/ --out pairs --target-blur 30 --continuous
   hfps-audit synth footage/ --out triplets --stride 8 --split 'test=day3/*'
 """
@@ -44,9 +48,15 @@ def _splits(
     "--target-blur",
     type=float,
     metavar="PIXELS",
-    help="Choose N for each clip from its optical flow.",
+    help="Choose N for each pair, from the motion there.",
 )
 @options.stride
+@click.option("--pairs", type=int, metavar="N", help="Take about N in all, and decode only those.")
+@click.option("--dry-run", is_flag=True, help="Say the pairs, gigabytes and time; write nothing.")
+@click.option("--min-motion", type=float, metavar="PX", help="Leave out pairs that move less (1).")
+@click.option("--reject", metavar="FILE", help="Leave out the pairs that FILE names, from now on.")
+@click.option("--scale", type=float, metavar="S", help="Shrink in linear light, as by 0.5.")
+@click.option("--images", metavar="blur,sharp", help="Write no left and right frames.")
 @click.option(
     "--continuous",
     is_flag=True,
@@ -64,7 +74,9 @@ def _splits(
     callback=_splits,
     help="Set whole recordings aside. Repeatable.",
 )
-@click.option("--seed", type=int, default=0, metavar="N", help="The seed of --split (0).")
+@click.option(
+    "--seed", type=int, default=0, metavar="N", help="The seed of --split and --pairs (0)."
+)
 @click.option(
     "--prune", is_flag=True, help="Set aside the pairs of clips that this run does not use."
 )
@@ -72,55 +84,54 @@ def _splits(
 @options.trust
 @options.paths
 @options.source
-def command(
-    out: str,
-    target_blur: float | None,
-    continuous: bool,
-    step: int | None,
-    start: int | None,
-    max_delta: float | None,
-    gamma: float | None,
-    flow: bool,
-    split: dict[str, float | str],
-    seed: int,
-    prune: bool,
-    jobs: int | None,
-    **settings: Any,
-) -> int:
+def command(out: str, jobs: int | None, **settings: Any) -> int:
     """Make blurred and sharp pairs, or interpolation triplets (video extra)."""
     from dataclasses import replace
 
+    from ..dataset.synth import split_settings
+
+    own, settings = split_settings(settings)
+
+    from ..dataset.build.builder import build_dataset
     from ..dataset.build.recipe import Recipe
-    from ..dataset.build.synth import build_dataset
-    from ..dataset.build.tasks import Running
-    from ..report.dataset_text import write_summary
+    from ..dataset.build.tasks import Workers
+    from ..report.dataset_text import cost_line, write_summary
     from ..report.phrases import NO_CLIPS, problem_text
     from .job import prepare
-    from .listing import make_selection
 
     job = prepare(outputs=[], **settings)
     # A config file may hold sizes of both kinds for the audit. A flag wins, and then the window.
-    policy, is_given = job.policy, bool(target_blur or settings["window"] or settings["stride"])
-    window = policy.window if settings["window"] or not is_given else ()
-    stride = policy.stride if settings["stride"] or not (is_given or window) else ()
-    policy, selection = (
-        replace(policy, window=window, stride=stride),
-        make_selection(step, start, max_delta),
-    )
-    recipe = Recipe(policy, selection, target_blur, continuous, gamma, flow, split, seed)
+    is_given = bool("target_blur" in own or settings["window"] or settings["stride"])
+    window = job.policy.window if settings["window"] or not is_given else ()
+    stride = job.policy.stride if settings["stride"] or not (is_given or window) else ()
+    recipe = Recipe(replace(job.policy, window=window, stride=stride), **own)
     if not job.inputs:
         tell(NO_CLIPS)
         return EXIT_CODES["error"]
-    with progress_bar("frames") as progress:
-        running = Running(jobs, None, prune, progress, may_start_processes=True)
-        summary = build_dataset(job.inputs, settings["paths"], out, recipe, running)
+    with ExitStack() as stack:
+        bars = []
 
+        def announce(cost: Cost) -> None:
+            show(cost_line(cost, bool(stride), bool(recipe.pairs)))
+            bars.append(stack.enter_context(progress_bar("windows")))
+
+        workers = Workers(jobs, may_be_processes=True)
+        summary = build_dataset(
+            job.inputs,
+            settings["paths"],
+            out,
+            recipe,
+            workers,
+            announce,
+            lambda *counts: bars[0](*counts),
+        )
     for result in summary.left_out:
         tell(f"left out {result.path}: {problem_text(result.problems[-1])}")
     for warning in summary.warnings:
         tell(f"caution, {warning}")
-    if summary.pairs:
-        show(lambda page: write_summary(page, summary, bool(stride)))
-    else:
+    is_empty = not (summary.cost if recipe.dry_run else summary.pairs)
+    if is_empty:
         tell("hfps-audit synth: no pair was made, for the reasons above")
-    return max([int(not summary.pairs), *(EXIT_CODES[r.verdict] for r in summary.left_out)])
+    elif not recipe.dry_run:
+        show(lambda page: write_summary(page, summary, bool(stride)))
+    return max([int(is_empty), *(EXIT_CODES[r.verdict] for r in summary.left_out)])

@@ -9,15 +9,17 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import MISSING, dataclass, fields
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields
+from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from ..model.errors import DatasetError
 from ..model.safe_text import inert_path
+from ..output import open_output, utf8
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST, SETTINGS, AUDIT, README = "manifest.csv", "settings.json", "audit.json", "README.md"
 METADATA = "metadata.jsonl"
 KINDS = ("blur", "sharp", "left", "right", "flow")
@@ -29,7 +31,7 @@ _METADATA_COLUMNS = ("clip_id", "label", "window", "stride", "t_true", "motion_p
 _STAND_IN = "\ue000"  # a private character, for a carriage return that format 1 left unquoted
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Pair:
     """One row of the manifest. Files are relative to the folder; format 1 ends at `transfer`."""
 
@@ -77,7 +79,7 @@ class Pair:
 
     @property
     def name(self) -> str:
-        return PurePosixPath(self.blur or self.sharp).stem
+        return (self.blur or self.sharp).rpartition("/")[2].rpartition(".")[0]
 
     @property
     def clip_name(self) -> str:
@@ -87,6 +89,39 @@ class Pair:
     def checksum(self, kind: str) -> str | None:
         checksum: str | None = getattr(self, f"{kind}_sha256")
         return checksum
+
+
+@dataclass(frozen=True)
+class StoredClip:
+    """What a dataset remembers of a clip, so that the footage need not be at hand."""
+
+    name: str  # it opens the name of each of its pairs
+    id: str  # a digest of its bytes and times
+    path: str
+    table: str | None  # a digest of its times and frame sizes, where those tell takes apart
+    verdict: str
+    pairs: int | None = None  # None until it has been rendered
+    is_complete: bool = True  # all its pairs were made, not a number of them
+    left_out: Mapping[str, int] = field(default_factory=dict)  # pairs, by the reason
+    split: str | None = None
+    recording: str | None = None
+    blank_images: Sequence[str] = ()  # checksums of those of one colour, which any clip may have
+    packets: str = ""  # these two are its fingerprints, in Base64
+    probes: str = ""
+
+
+_NAMES = [each.name for each in fields(Pair)]
+cells_of = attrgetter(*_NAMES)
+
+
+def pair_name(clip_name: str, label: int, size: int, has_blur: bool) -> str:
+    return f"{clip_name}_{label:06d}_{'n' if has_blur else 'k'}{size}"
+
+
+def parse_pair_name(name: str) -> tuple[str, int, int] | None:
+    """The clip's name, the label and the size."""
+    match = re.fullmatch(r"(.+)_([0-9]{6,9})_[nk]([0-9]{1,9})", name)
+    return (match[1], int(match[2]), int(match[3])) if match else None
 
 
 def checksum_of(path: str | os.PathLike[str]) -> str | None:
@@ -100,9 +135,15 @@ def checksum_of(path: str | os.PathLike[str]) -> str | None:
         return None
 
 
+def write_manifest(path: str, pairs: Iterable[Pair]) -> None:
+    with open_output(path) as file:
+        file.write(utf8(_line(_NAMES)))
+        for pair in pairs:
+            file.write(utf8(_line([*map(_cell, _NAMES, cells_of(pair))])))
+
+
 def manifest_text(pairs: Iterable[Pair]) -> str:
-    rows = ([_cell(name, value) for name, value in vars(pair).items()] for pair in pairs)
-    return "".join(map(_line, [[each.name for each in fields(Pair)], *rows]))
+    return "".join(map(_line, [_NAMES, *([*map(_cell, _NAMES, cells_of(p))] for p in pairs)]))
 
 
 def metadata_text(pairs: list[Pair]) -> str:
@@ -124,7 +165,7 @@ def read_settings(folder: str | os.PathLike[str]) -> dict[str, Any]:
     path = Path(folder, SETTINGS)
     try:
         stored = dict(json.loads(path.read_bytes()))
-        if stored["format"] not in (1, 2, 3):
+        if stored["format"] not in range(1, FORMAT + 1):
             raise DatasetError(f"{folder} has format {stored['format']}; a later release made it")
         return stored | {"settings": dict(stored["settings"]), "clips": dict(stored["clips"])}
     except OSError as error:

@@ -7,18 +7,14 @@ stops short of 16-bit white. So YUV is converted here, with OpenCV.
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import cast
 
 import av
 import cv2
 import numpy as np
-from av.sidedata.sidedata import Type
 
 from ..model.arrays import Image
 from ..model.errors import UnsupportedError
-
-Crop = tuple[int, int, int, int]  # pixels off the top, bottom, left and right
 
 # ITU-T H.273 code points, and the shares of red and blue in luma that go with them.
 _BT709, _UNSPECIFIED, _BT601 = 1, 2, 6
@@ -40,37 +36,21 @@ _CENTRED = np.array([-3, 38, -3]) / 32
 _QUARTER_ON = np.array([1, -12, 66, 12, -3]) / 64  # for samples on their cells' leading edges
 
 
-@dataclass(frozen=True)
-class Framing:
-    """The part of a clip's pictures that is shown, and which way up."""
-
-    shape: tuple[int, int, int]  # width, height, and the peak code
-    crop: Crop
-    matrix: tuple[int, ...]  # a, b, c, d of the display matrix
-
-    def rgb(self, picture: av.VideoFrame) -> Image:
-        """Cropped, but still as stored: only what gets written is worth turning."""
-        if (picture.width, picture.height, peak_of(picture)) != self.shape:
-            raise UnsupportedError("the pictures' size or bit depth changes within the clip")
-        top, bottom, left, right = self.crop
-        return to_rgb(picture)[top : picture.height - bottom, left : picture.width - right]
-
-    def upright(self, image: Image) -> Image:
-        a, b, c, d = self.matrix
-        if abs(b) > abs(a):
-            image, a, d = cv2.transpose(image), c, b
-        if a < 0 or d < 0:
-            image = cv2.flip(image, -1 if a < 0 and d < 0 else int(a < 0))
-        return image
-
-
-def framing_of(picture: av.VideoFrame, crop: Crop) -> Framing:
-    matrix: tuple[int, ...] = (1, 0, 0, 1)
-    if display := picture.side_data.get(Type.DISPLAYMATRIX):
-        matrix = tuple(np.frombuffer(bytes(display), np.int32)[[0, 1, 3, 4]].tolist())
-    is_sound = sum(crop[:2]) < picture.height and sum(crop[2:]) < picture.width
-    shape = picture.width, picture.height, peak_of(picture)
-    return Framing(shape, crop if is_sound else (0, 0, 0, 0), matrix)
+def small_planes(picture: av.VideoFrame, most_pixels: int) -> list[Image]:
+    """Luma and any chroma in 8-bit levels, each halved until it has at most `most_pixels`."""
+    if not _PLANAR.fullmatch(picture.format.name):
+        # The matrix is named because swscale refuses some, and any will do for measuring.
+        picture = picture.reformat(format="yuv444p", src_colorspace="ITU601")
+    bits, planes = picture.format.components[0].bits, []
+    for plane in picture.planes[:3]:
+        image = _samples(plane, bits)
+        while image.size > most_pixels and min(image.shape) > 1:
+            height, width = image.shape[0] // 2, image.shape[1] // 2  # OpenCV's fast path
+            image = cv2.resize(
+                image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
+            )
+        planes.append(image if bits == 8 else image * np.float32(2.0 ** (8 - bits)))
+    return planes
 
 
 def peak_of(picture: av.VideoFrame) -> int:

@@ -15,9 +15,9 @@ from ..inputs.ffmpeg import open_container
 from ..model.clip import Location, Media
 from ..model.errors import ClipError
 from ..parallel import stop_if_abandoned
-from .colour import Crop
 from .damage import Damage, is_zeroed
 
+Crop = tuple[int, int, int, int]  # pixels off the top, bottom, left and right
 Pictures = Generator[tuple[int, av.VideoFrame], None, None]
 
 

@@ -25,6 +25,7 @@ _PQ_M1, _PQ_M2 = 2610 / 16384, 2523 / 32
 _PQ_C1, _PQ_C2, _PQ_C3 = 3424 / 4096, 2413 / 128, 2392 / 128
 # Light is kept to multiples of 2**-40, so that a running sum in float64 is exact.
 _GRAIN = np.float32(2**-17)
+_HAS_WIDE_LUT = tuple(map(int, cv2.__version__.split(".")[:2])) >= (4, 13)  # of 16-bit codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,9 @@ class Transfer:
     code_of_light: Curve  # both 0 to 1; it may overwrite its input
 
     def light(self, image: Image) -> Image:
-        if self.peak > 255 or image.shape[1] % 2:
+        if not _HAS_WIDE_LUT and self.peak > 255:
+            return self.light_of_code.take(image)
+        if not _HAS_WIDE_LUT or self.peak > 255 or image.shape[1] % 2:
             return cv2.LUT(image, self.light_of_code)
         # Two codes a look-up take half the time.
         pairs = image.reshape(len(image), -1).view(np.uint16)
@@ -57,8 +60,13 @@ class Transfer:
         return image
 
 
-def transfer_of(picture: av.VideoFrame, gamma: float | None) -> Transfer:
-    name, to_light, to_code = _curves(picture, gamma)
+def transfer_of(
+    picture: av.VideoFrame, gamma: float | None, maker_curve: str | None = None
+) -> Transfer:
+    """`maker_curve` is what the camera's own tags say, which outranks the stream's."""
+    if gamma is None and maker_curve not in (None, "linear"):
+        raise UnsupportedError(f"it is log video ({maker_curve}); choose a --gamma to average it")
+    name, to_light, to_code = _curves(picture, gamma or (1 if maker_curve else None))
     peak = peak_of(picture)
     light = to_light(np.arange(peak + 1) / peak).astype(np.float32)
     return Transfer(name, peak, on_grain(light), to_code)

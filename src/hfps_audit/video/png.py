@@ -13,14 +13,15 @@ _SAMPLED_ROWS = 16
 _HISTORY_BITS = {_UP: 15, _SUB: 1}
 
 
-def encode_png(rgb: Image) -> bytes:
+def encode_png(rgb: Image, cicp: bytes = b"") -> bytes:
     height, width, _ = rgb.shape
     rows = np.ascontiguousarray(rgb, rgb.dtype.newbyteorder(">")).view(np.uint8).reshape(height, -1)
     kind = _best_filter(rows, 3 * rgb.itemsize)
     pixels = _deflated(_filtered(rows, kind, 3 * rgb.itemsize), kind)
     header = struct.pack(">IIBB3x", width, height, 8 * rgb.itemsize, _TRUE_COLOUR)
     parts = [b"\x89PNG\r\n\x1a\n"]
-    for name, body in (b"IHDR", header), (b"IDAT", pixels), (b"IEND", b""):
+    colours = [(b"cICP", cicp)] if cicp else []
+    for name, body in (b"IHDR", header), *colours, (b"IDAT", pixels), (b"IEND", b""):
         checksum = isal_zlib.crc32(body, isal_zlib.crc32(name))
         parts += [len(body).to_bytes(4), name, body, checksum.to_bytes(4)]
     return b"".join(parts)

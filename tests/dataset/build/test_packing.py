@@ -8,7 +8,7 @@ import pytest
 from fixtures.footage import camera_track
 from fixtures.movie import movie
 from fixtures.timing import clustered_holds, sensor_ticks
-from hfps_audit.dataset.build import exposure
+from hfps_audit.dataset.build import screening
 from tests.dataset.support import LOSSLESS, image, manifest, pan, snapshot, write
 
 SYNTH = ("synth", "a.mov", "--continuous", "--out")
@@ -67,8 +67,8 @@ def test_resuming_chooses_the_same(cli, lost):
 
 
 def test_flow_is_computed_once_an_interval(cli, monkeypatch):
-    follow, calls = exposure.follow, []
-    monkeypatch.setattr(exposure, "follow", lambda *grays: calls.append(1) or follow(*grays))
+    follow, calls = screening.follow, []
+    monkeypatch.setattr(screening, "follow", lambda *grays: calls.append(1) or follow(*grays))
     flashing(30, 7)
     cli(*SYNTH, "out", "--window", "4,5")
     assert len(calls) == 29

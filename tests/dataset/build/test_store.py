@@ -137,6 +137,7 @@ def test_refusals_change_nothing(cli, shoot):
     }
     with FileLock("out/.lock"):
         refusals["another run"] = cli(*SYNTH, "out")
+    Path("out/.lock").unlink(missing_ok=True)
     write("shoot/0.mov", pan(9))
     refusals["another recording"] = cli(*SYNTH, "out")
     assert {words: (r.code, words in r.err) for words, r in refusals.items()} == dict.fromkeys(

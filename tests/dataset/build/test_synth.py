@@ -14,7 +14,8 @@ import hfps_audit
 from fixtures.footage import camera_track, numbered_track, read_number
 from fixtures.movie import movie
 from fixtures.timing import held_ticks, sensor_ticks
-from hfps_audit.dataset.build import render, sums
+from hfps_audit.dataset.build import render, writer
+from hfps_audit.video import sums
 from tests.dataset.support import LOSSLESS, flat, image, manifest, pan, write
 from tests.support import (
     HELD,
@@ -90,12 +91,23 @@ def test_blur_is_the_mean_in_linear_light_rounded_once(cli, monkeypatch, flags, 
 
 def test_each_clip_is_decoded_once_and_each_frame_encoded_once(cli, monkeypatch):
     calls = []
-    for name in ("Frames", "encode_png"):
-        real = getattr(render, name)
+    for module, name in ((render, "Frames"), (writer, "encode_png")):
+        real = getattr(module, name)
         monkeypatch.setattr(
-            render, name, lambda *a, name=name, real=real, **k: calls.append(name) or real(*a, **k)
+            module, name, lambda *a, name=name, real=real, **k: calls.append(name) or real(*a, **k)
         )
-    cli("synth", write("a.mov", pan(0, 60)), "--out", "out", "--window", 21, "--step", 1)
+    cli(
+        "synth",
+        write("a.mov", pan(0, 60)),
+        "--out",
+        "out",
+        "--window",
+        21,
+        "--step",
+        1,
+        "--jobs",
+        1,
+    )
     assert (calls.count("Frames"), calls.count("encode_png")) == (1, 60 + 40)
 
 
@@ -145,7 +157,7 @@ def test_run_that_makes_nothing_says_why(cli):
     assert cli("synth", "a.mov", "--out", "out", "--window", 7).code == 0
 
 
-@pytest.mark.parametrize(("speed", "size"), [(10, 3), (3, 11), (0, 31)])
+@pytest.mark.parametrize(("speed", "size"), [(10, 3), (3, 11), (1, 31)])
 def test_target_blur_and_flow(cli, speed, size):
     texture = cv2.GaussianBlur(np.random.default_rng(0).random((360, 1000)), (0, 0), 3)
     texture = cv2.normalize(texture, None, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
@@ -180,7 +192,7 @@ def test_wrong_usage_writes_nothing(cli, flags):
 
 def test_t_true_is_the_labels_place_between_left_and_right(cli):
     write("a.mov", [flat(50) for _ in range(4)])
-    cli("synth", "a.mov", "--out", "out", "--window", 4, "--allow-even")
+    cli("synth", "a.mov", "--out", "out", "--window", 4, "--allow-even", "--min-motion", 0)
     assert float(manifest()[0]["t_true"]) == pytest.approx(2 / 3)
 
 

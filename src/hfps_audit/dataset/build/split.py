@@ -4,121 +4,183 @@ from __future__ import annotations
 
 import hashlib
 import os
-import re
+from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..records import TRAIN, Pair
+from ...inputs.discovery import matches
+from ...model.chapters import gopro_recording
+from ...model.errors import SettingError
+from ...parallel import Pool
+from ..fingerprint import Probes, probes_of, read_thumbnails, stored_hashes
+from ..records import TRAIN, Pair, StoredClip
 from .recipe import Recipe
-from .store import Entry, Made
+from .survey import Footage, Surveyed
 
-# GOPR0042 goes on as GP010042, and GX010042 as GX020042.
-_GOPRO_CHAPTER = re.compile(r"(?:GOPR|G([PHXLS])\d\d)(\d{4})(?!\d)", re.IGNORECASE)
+Link = tuple[str, Hashable]  # a clip's name, and something that only one recording has
+
+_CHEAP_PIXELS = 50_000_000  # in all a clip's frames
+# Recordings are dealt out by the longest window that they hold, so that each split has some that
+# give pairs, while the splits do not depend on what is being made.
+_WINDOW_CLASSES = (7, 15, 31)
 
 
-def split_clips(
-    made: Mapping[str, Made], earlier: Mapping[str, Entry], recipe: Recipe, named: Mapping[str, str]
-) -> tuple[list[Entry], list[Pair]]:
-    """The clips and their pairs in their splits, less any new clip that would join two splits.
+def named_by_patterns(
+    clips: Sequence[Surveyed], filled: Iterable[str | None], recipe: Recipe
+) -> dict[str, str]:
+    """The split of each clip that a pattern matches, by the clip's name. The first pattern wins.
 
-    By a clip's name, `earlier` is its delivered self and `named` the split that a pattern gives it.
+    A mistyped name would put a test clip into training. Those of `filled` splits have matched.
     """
-    clips = []
-    for name, (entry, _) in sorted(made.items()):
-        split, recording = (
-            (earlier[name].split, earlier[name].recording) if name in earlier else (None, None)
+    named: dict[str, str] = {}
+
+    def matching(pattern: str) -> list[Surveyed]:
+        return [clip for clip in clips if matches(clip.audit.path or "", clip.path, [pattern])]
+
+    for split, way in recipe.split.items():
+        if not isinstance(way, str):
+            continue
+        patterns = [way] if matching(way) else [*filter(None, map(str.strip, way.split(",")))]
+        found = {pattern: matching(pattern) for pattern in patterns}
+        names = {c.footage.stored.name for same in found.values() for c in same if c.footage}
+        unmatched = [pattern for pattern, same in found.items() if not same]
+        if split not in filled and (unmatched or not names - named.keys()):
+            what = (
+                f"{unmatched[0]} matches no clip"
+                if unmatched
+                else "no clip of it can supply frames"
+            )
+            raise SettingError(f"--split {split}={way}: {what}")
+        named = dict.fromkeys(names, split) | named
+    return named
+
+
+def table_links(clips: Sequence[StoredClip], footage: Iterable[Footage]) -> set[Link]:
+    """Trims, remuxes and named originals, which hold the very same footage."""
+    links: set[Link] = {(clip.name, clip.id) for clip in clips}
+    for each in footage:
+        places = filter(None, (each.item.location, each.examined.original))
+        links |= {(each.stored.name, os.path.realpath(place)) for place in places}
+    hashes = [stored_hashes(clip.packets) for clip in clips]
+    owners = np.arange(len(clips)).repeat([len(each) for each in hashes])
+    joined = np.concatenate([np.empty(0, np.int64), *hashes])
+    _, firsts, groups = np.unique(joined, return_index=True, return_inverse=True)
+    for one, other in np.unique(np.column_stack([owners, owners[firsts[groups]]]), axis=0).tolist():
+        links.add((clips[one].name, clips[other].id))
+    return links
+
+
+def picture_links(
+    footage: Sequence[Footage], clips: Mapping[str, StoredClip], is_sparse: bool, pool: Pool
+) -> tuple[set[Link], dict[str, str]]:
+    """Re-encoded copies, and each clip's probes. With `is_sparse`, a long clip is decoded whole
+    only where a few of its pictures resemble those of another, and one is not a camera's own.
+    """
+    suspects = {each.stored.name for each in footage if not _is_cameras_own(each)}
+
+    def read(chosen: Sequence[Footage], are_whole: Iterable[bool]) -> None:
+        requests = (
+            (f.item.location, f.examined.clip, w) for f, w in zip(chosen, are_whole, strict=True)
         )
-        clips.append(replace(entry, split=split, recording=recording))
-    groups = _group_recordings(clips, made)
-    recordings = [kept for group in groups if (kept := [entry for entry in group if entry.pairs])]
-    entries = [entry for entry in clips if not entry.pairs]
-    for group, split in zip(recordings, _assign_splits(recordings, recipe, named), strict=True):
-        # A leak that a new clip has shown stays on record, for `verify`.
-        placed = [replace(e, split=split or e.split) for e in group if split or e.split]
-        entries += [replace(e, recording=min(each.id for each in placed)) for e in placed]
-    entries.sort(key=lambda entry: (entry.path, entry.name))
-    sizes = recipe.policy.window or recipe.policy.stride or (0,)
+        for each, found in zip(chosen, pool.map(read_thumbnails, requests), strict=True):
+            thumbnails[each.stored.name], probes[each.stored.name] = found, probes_of(found)
 
-    def place(pair: Pair) -> tuple[int, int]:
-        size = pair.window or pair.stride
-        return sizes.index(size) if size in sizes else 0, pair.label
-
-    return entries, [
-        replace(pair, path=entry.path, split=str(entry.split), recording=entry.recording)
-        for entry in entries
-        for pair in sorted(made[entry.name].pairs, key=place)
-    ]
+    thumbnails, probes = {}, {name: clip.probes for name, clip in clips.items()}  # type: ignore[var-annotated]
+    read(footage, map(_is_cheap, footage))
+    names, every = list(probes), Probes(list(probes.values()))
+    alike = {(a, names[at]) for a in thumbnails for at in every.resembling(thumbnails[a])}
+    doubtful = {name for pair in alike if len({*pair}) > 1 and suspects & {*pair} for name in pair}
+    if suspects and not is_sparse and len(clips) > 1:
+        doubtful = set(names)
+    again = [each for each in footage if each.stored.name in doubtful and not _is_cheap(each)]
+    read(again, [True] * len(again))
+    every = Probes(list(probes.values()))
+    links = {(a, clips[names[at]].id) for a in thumbnails for at in every.found_in(thumbnails[a])}
+    return {*links}, probes
 
 
-def _group_recordings(entries: Sequence[Entry], made: Mapping[str, Made]) -> list[list[Entry]]:
-    """Clips belong together if they share a picture, or a GoPro's number."""
-    leaders = list(range(len(entries)))
+def _is_cameras_own(footage: Footage) -> bool:
+    source = footage.examined.clip.source
+    return bool(source.camera) and not source.software_encoder and not source.rewritten
 
-    def leader(at: int) -> int:
-        while leaders[at] != at:
-            leaders[at] = at = leaders[leaders[at]]
-        return at
 
-    holders: dict[Hashable, int] = {}
-    links = {
-        (holders.setdefault(mark, at), at)
-        for at, entry in enumerate(entries)
-        for mark in _signs(entry, made[entry.name].pairs)
-    }
-    for one, other in links | _sharing([entry.marks for entry in entries]):
-        leaders[leader(one)] = leader(other)
-    groups: defaultdict[int, list[Entry]] = defaultdict(list)
-    for at, entry in enumerate(entries):
-        groups[leader(at)].append(entry)
+def _is_cheap(footage: Footage) -> bool:
+    clip = footage.examined.clip
+    return clip.frames * (clip.source.width or 1920) * (clip.source.height or 1080) < _CHEAP_PIXELS
+
+
+def group_clips(names: Iterable[str], links: Iterable[Link]) -> list[list[str]]:
+    leaders = {name: name for name in names}
+
+    def leader(name: str) -> str:
+        while leaders[name] != name:
+            leaders[name] = name = leaders[leaders[name]]
+        return name
+
+    holders: dict[Hashable, str] = {}
+    for name, sign in links:
+        if name in leaders:
+            leaders[leader(name)] = leader(holders.setdefault(sign, name))
+    groups = defaultdict(list)
+    for name in leaders:
+        groups[leader(name)].append(name)
     return list(groups.values())
 
 
-def _assign_splits(
-    recordings: Sequence[list[Entry]], recipe: Recipe, named: Mapping[str, str]
-) -> list[str | None]:
-    """One for each recording, or None for one whose delivered clips already lie in two.
+def split_clips(
+    clips: Mapping[str, StoredClip],
+    pairs: Mapping[str, Sequence[Pair]],
+    footage: Mapping[str, Footage],
+    links: Iterable[Link],
+    named: Mapping[str, str],
+    recipe: Recipe,
+) -> list[StoredClip]:
+    """The clips with their splits and recordings, less any new one that would join two splits.
 
-    Nothing moves once it is delivered.
+    No clip moves once it has a split.
     """
-    fixed = [
-        {entry.split for entry in clips if entry.split}
-        or set(sorted(named[entry.name] for entry in clips if entry.name in named)[:1])
-        for clips in recordings
-    ]
-    free = sorted(
-        (at for at, splits in enumerate(fixed) if not splits),
-        key=lambda at: min(_digest(f"{recipe.seed} {e.table or e.id}") for e in recordings[at]),
+    signs = (
+        (n, sign) for n, clip in clips.items() for sign in _signs(clip, pairs[n], footage.get(n))
     )
-    shares, taken = recipe.shares, Counter(min(splits) for splits in fixed if splits)
-    counts = {name: max(1, round(share * len(recordings))) for name, share in shares.items()}
-    rest = TRAIN if sum(shares.values()) < 1 - 1e-9 else list(shares)[-1]
-    # Every split gets one recording before any gets a second, and training comes first.
-    order = sorted({rest: 1, **counts}.items(), key=lambda item: item[0] != TRAIN)
-    turns = sorted((turn, at, name) for at, (name, n) in enumerate(order) for turn in range(n))
-    places = (name for turn, _, name in turns if turn >= taken[name])
-    drawn = {at: next(places, rest) for at in free}
-    return [drawn.get(at) or (min(s) if len(s) == 1 else None) for at, s in enumerate(fixed)]
+    groups = [
+        [clips[name] for name in group] for group in group_clips(sorted(clips), [*links, *signs])
+    ]
+    fixed = [
+        {clip.split for clip in group if clip.split}
+        or set(sorted(named[clip.name] for clip in group if clip.name in named)[:1])
+        for group in groups
+    ]
+
+    def turn(at: int) -> tuple[int, str]:
+        windows = [footage[c.name].examined.longest_window for c in groups[at] if c.name in footage]
+        keys = (f"{recipe.seed} {clip.table or clip.id}".encode() for clip in groups[at])
+        return -bisect(_WINDOW_CLASSES, max(windows, default=0)), min(
+            hashlib.sha256(key).hexdigest() for key in keys
+        )
+
+    rest = 1 - sum(recipe.shares.values())
+    shares = ({TRAIN: rest} if rest > 1e-9 else {}) | recipe.shares
+    shares = dict(sorted(shares.items(), key=lambda item: item[0] != TRAIN))
+    taken = Counter(min(splits) for splits in fixed if splits)
+    for at in sorted((at for at, splits in enumerate(fixed) if not splits), key=turn):
+        # Every split gets one recording before any gets a second, and training comes first.
+        split = min(shares, key=lambda name: taken[name] and (taken[name] + 0.5) / shares[name])
+        fixed[at] = {split}
+        taken[split] += 1
+    placed = []
+    for group, splits in zip(groups, fixed, strict=True):
+        # A leak that a new clip has shown stays on record, for `verify`.
+        members = [clip for clip in group if clip.split or len(splits) == 1]
+        recording = min(clip.id for clip in members)
+        placed += [replace(c, split=c.split or min(splits), recording=recording) for c in members]
+    return sorted(placed, key=lambda clip: (clip.path, clip.name))
 
 
-def _signs(entry: Entry, pairs: list[Pair]) -> Iterator[Hashable]:
-    yield from filter(None, (entry.id, entry.recording))
-    if match := _GOPRO_CHAPTER.match(os.path.basename(entry.path)):
-        yield (match[1] or "P").upper(), match[2]
+def _signs(clip: StoredClip, pairs: Sequence[Pair], footage: Footage | None) -> Iterator[Hashable]:
+    series = footage and footage.examined.clip.series
+    yield from filter(None, (clip.id, clip.recording, gopro_recording(clip.path), series))
     images = {pair.checksum(kind) for pair in pairs for kind in pair.files if kind != "flow"}
-    yield from images - {*entry.blank_images}
-
-
-def _sharing(marks: list[NDArray[np.uint64]]) -> set[tuple[int, int]]:
-    hashes = np.concatenate([np.empty(0, np.uint64), *marks])
-    order = hashes.argsort(kind="stable")
-    owners = np.arange(len(marks)).repeat([len(each) for each in marks])[order]
-    at = np.flatnonzero((np.diff(hashes[order]) == 0) & (np.diff(owners) != 0))
-    return set(zip(owners[at].tolist(), owners[at + 1].tolist(), strict=True))
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+    yield from images - {*clip.blank_images}

@@ -1,6 +1,6 @@
 """The folder that `synth` fills: its lock, what is finished in it, and the delivery of new pairs.
 
-Pairs are made in a hidden work area, and move into a split only once their whole clip is checked.
+Pairs are made in a hidden work area, and move into a split only once the run has chosen them.
 Every step can be repeated, so a run that is killed at any moment can be resumed.
 """
 
@@ -10,84 +10,121 @@ import hashlib
 import json
 import os
 import shutil
-from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from ...model.errors import DatasetError, OutputError, SettingError
 from ...output import PARTIAL_PATTERN, link_or_copy, make_folder, whole_folder, write_output
 from ..records import (
     FORMAT,
     KINDS,
+    LITTER,
     LOCK,
     MANIFEST,
     METADATA,
     REMOVED,
     SETTINGS,
+    WORK,
     Pair,
+    StoredClip,
     added_columns,
+    cells_of,
     checksum_of,
-    manifest_text,
+    metadata_text,
     read_manifest,
     read_settings,
+    write_manifest,
 )
-from ..records import LITTER as LITTER
-from ..records import WORK as WORK
-from ..records import metadata_text as metadata_text
+from .plan import Place
+from .recipe import DEFAULT_MIN_MOTION_PX, Recipe, portable_split
+from .stretch import Outcome
 
-
-@dataclass(frozen=True)
-class Entry:
-    """What a dataset remembers of a clip, so that the footage need not be at hand."""
-
-    name: str  # it opens the name of each of its pairs
-    id: str  # a digest of its bytes and times
-    path: str
-    table: str | None  # a digest of its times and frame sizes, where those tell takes apart
-    verdict: str
-    pairs: int | None = None  # None until it has been rendered
-    left_out: Mapping[str, int] = field(default_factory=dict)  # pairs, by their fault
-    split: str | None = None
-    recording: str | None = None
-    blank_images: Sequence[str] = ()  # checksums of those of one colour, which prove no kinship
-    pictures: str = ""  # digests of a sample of its frames, in Base64
-
-    @property
-    def marks(self) -> NDArray[np.uint64]:
-        return np.frombuffer(b64decode(self.pictures), ">u8").astype(np.uint64)
-
-
-class Made(NamedTuple):
-    entry: Entry
-    pairs: list[Pair]
+Entry = StoredClip
 
 
 @dataclass(frozen=True)
 class Contents:
-    delivered: dict[str, Entry]  # by name
-    rendered: dict[str, Entry]  # those and the clips that wait in the work area
-    pairs: Mapping[str, dict[str, Pair]]  # by the clip's name, then the pair's
+    out: str
+    min_motion: float = DEFAULT_MIN_MOTION_PX
+    clips: Mapping[str, StoredClip] = field(default_factory=dict)  # by name
+    pairs: Mapping[str, list[Pair]] = field(default_factory=dict)  # by their clip's name
+    rejected: Sequence[str] = ()
+    checksum: str | None = None  # of its settings, which change with every delivery
+
+
+def read_contents(out: str, recipe: Recipe) -> Contents:
+    """The folder must be new, empty, or begun with this recipe. Nothing in it is changed."""
+    contents = Contents(out, checksum=checksum_of(Path(out, SETTINGS)))
+    if os.path.isfile(out):
+        raise _refusal(out, "is a file")
+    if not contents.checksum:
+        if any(p.name not in LITTER and not p.match(PARTIAL_PATTERN) for p in Path(out).glob("*")):
+            raise _refusal(out, "holds other files")
+        return contents
+    try:
+        stored = read_settings(out)
+        if stored["format"] == 1:
+            raise _refusal(
+                out, "is a dataset of format 1, whose colours differ from those of new pairs"
+            )
+        clips = {
+            name: StoredClip(name, **{k: v for k, v in rest.items() if k != "pictures"})
+            for name, rest in stored["clips"].items()
+        }
+        earlier = {"min_motion": 0.0} | stored["settings"]  # format 2 kept still pairs
+        earlier["split"] = portable_split(earlier["split"])
+    except (DatasetError, KeyError, TypeError, AttributeError):
+        raise _refusal(
+            out, f"holds a {SETTINGS} that this release of synth did not write"
+        ) from None
+    if added := added_columns(out):
+        raise SettingError(
+            f"{out}/{MANIFEST} has a column {added[0]} that would be lost; "
+            "keep your own columns in a copy"
+        )
+    for name, value in recipe.settings().items():
+        if earlier.get(name) != value and (name, value) != ("min_motion", None):
+            if not any(clip.pairs for clip in clips.values()) and not _journals(out):
+                return contents
+            then, now = (json.dumps(each) for each in (earlier.get(name), value))
+            raise _refusal(out, f"was made with {name.replace('_', '-')} {then}, not {now}")
+    pairs = defaultdict(list)
+    for pair in read_manifest(out) if Path(out, MANIFEST).exists() else ():
+        pairs[pair.clip_name].append(pair)
+    rejected = stored.get("rejected", ())
+    return Contents(out, earlier["min_motion"], clips, dict(pairs), rejected, contents.checksum)
+
+
+def _refusal(out: str, problem: str) -> SettingError:
+    return SettingError(f"{out} {problem}; it is left as it is, so choose another --out")
 
 
 @contextmanager
-def claimed(out: str, settings: dict[str, Any]) -> Iterator[Contents]:
-    """Make `out` ours. It must be new, empty, or begun with these settings, and not in use."""
+def claimed(contents: Contents, recipe: Recipe) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    check(out, settings)  # before even a lock is put into a stranger's folder
+    out = contents.out
     make_folder(out)
     lock = FileLock(os.path.join(out, LOCK), blocking=False)
     try:
         with lock:
             try:
-                yield _open(out, settings)
+                if checksum_of(Path(out, SETTINGS)) != contents.checksum:
+                    raise Timeout(lock.lock_file)
+                if not contents.clips:
+                    _write_settings(out, settings_record(recipe, (), ()))
+                for leftover in (
+                    *Path(out).glob(PARTIAL_PATTERN),
+                    *Path(out).glob(f"*/{PARTIAL_PATTERN}"),
+                ):
+                    leftover.unlink()
+                for kind in recipe.kinds:
+                    make_folder(os.path.join(out, WORK, kind))
+                yield
             finally:
                 with suppress(OSError):
                     os.unlink(lock.lock_file)
@@ -107,139 +144,98 @@ def is_intact(out: str, pair: Pair, split: str | None) -> bool:
     return True
 
 
-def open_work_area(out: str) -> None:
-    for kind in KINDS:
-        make_folder(os.path.join(out, WORK, kind))
+def write_journal(out: str, name: str, outcomes: list[Outcome]) -> None:
+    rows = [(place, [*map(cells_of, pairs)], *rest) for place, pairs, *rest in outcomes]
+    with open(Path(out, WORK, f"{name}.jsonl"), "a", encoding="ascii") as journal:
+        journal.write(f"\n{json.dumps(rows)}")  # the newline closes a torn line
 
 
-def discard(out: str, name: str) -> None:
-    """Takes a clip out of the work area, and the area itself if nothing else is in it."""
-    for path in (*Path(out, WORK).glob(f"*/{name}_*"), Path(out, WORK, f"{name}.jsonl")):
-        path.unlink(missing_ok=True)
-    if not _journals(out):
-        shutil.rmtree(Path(out, WORK), ignore_errors=True)
+def read_journal(out: str, name: str) -> list[Outcome]:
+    outcomes, path = [], Path(out, WORK, f"{name}.jsonl")
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        with suppress(ValueError, TypeError):  # a line that an interruption tore
+            for place, pairs, *rest in json.loads(line):
+                outcomes.append(Outcome(Place(*place), [Pair(*cells) for cells in pairs], *rest))
+    return outcomes
 
 
-def journal_pair(out: str, pair: Pair) -> None:
-    with open(Path(out, WORK, f"{pair.clip_name}.jsonl"), "a", encoding="ascii") as journal:
-        journal.write(f"\n{json.dumps(vars(pair))}")  # the newline closes a torn line
+def clear_work(out: str) -> None:
+    if Path(out, WORK).exists():
+        shutil.rmtree(Path(out, WORK))
 
 
-def journal_entry(out: str, entry: Entry, pairs: list[Pair]) -> None:
-    """Replaces the clip's journal with the pairs that passed the checks."""
-    lines = [{"entry": asdict(entry)}, *map(vars, pairs)]
-    write_output(str(Path(out, WORK, f"{entry.name}.jsonl")), "\n".join(map(json.dumps, lines)))
+def settings_record(
+    recipe: Recipe, clips: Iterable[StoredClip], rejected: Iterable[str]
+) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "settings": recipe.settings(),
+        "options": recipe.options(),
+        "rejected": sorted(rejected),
+        "clips": {c.name: {k: v for k, v in asdict(c).items() if k != "name"} for c in clips},
+    }
+
+
+def placed(out: str, pair: Pair, clip: StoredClip) -> Pair:
+    """With its files in its clip's split. A row of format 2 gains its image's size."""
+    values: dict[str, Any] = {
+        kind: _moved(file, str(clip.split)) for kind, file in pair.files.items()
+    }
+    values |= {"path": clip.path, "split": clip.split, "recording": clip.recording}
+    if pair.width is None:
+        with suppress(OSError, IndexError), open(Path(out, pair.sharp), "rb") as png:
+            header = png.read(25)[16:]
+            values |= {
+                "bits": header[8],
+                "width": int.from_bytes(header[:4]),
+                "height": int.from_bytes(header[4:8]),
+            }
+    is_same = all(getattr(pair, name) == value for name, value in values.items())
+    return pair if is_same else replace(pair, **values)
 
 
 def deliver(
-    out: str,
-    settings: dict[str, Any],
-    entries: Iterable[Entry],
-    pairs: Iterable[Pair],
-    texts: Mapping[str, str],
-) -> tuple[list[Pair], str | None]:
-    """Move `pairs` into their splits, and write the manifest last. Pairs that the earlier manifest
-    lists and `pairs` does not are set aside, in the folder that is returned."""
-    placed = [replace(p, **{k: _moved(f, p.split) for k, f in p.files.items()}) for p in pairs]  # type: ignore[arg-type]
-    earlier = _listed(out)
-    files = {file for pair in placed for file in pair.files.values()}
-    aside = _set_aside(out, [pair for pair in earlier if pair.sharp not in files])
-    _write_settings(out, settings, entries)
-    for folder in {os.path.dirname(file) for file in files}:
-        make_folder(os.path.join(out, folder))
-    for file in files:
-        with suppress(FileNotFoundError):
+    contents: Contents, settings: dict[str, Any], pairs: Sequence[Pair], texts: Mapping[str, str]
+) -> str | None:
+    """Move `pairs` into their splits, and write the manifest last. Earlier pairs that are not
+    among them are set aside, in the folder that is returned."""
+    out, labels = contents.out, {pair.sharp for pair in pairs}
+    removed = [
+        pair for rows in contents.pairs.values() for pair in rows if pair.sharp not in labels
+    ]
+    aside = _set_aside(out, removed)
+    _write_settings(out, settings)
+    waiting = {(path.parent.name, path.name) for path in Path(out, WORK).glob("*/*")}
+    for file in (file for pair in pairs for file in pair.files.values()):
+        if tuple(file.split("/")[1:]) in waiting:
+            make_folder(os.path.join(out, os.path.dirname(file)))
             os.replace(Path(out, _moved(file, WORK)), Path(out, file))
-    for file in {file for pair in earlier for file in pair.files.values()} - files:
+    for file in {file for pair in removed for file in pair.files.values()}:
         Path(out, file).unlink(missing_ok=True)
-    for split in {pair.split for pair in (*earlier, *placed)}:
-        _write_metadata(Path(out, split), [pair for pair in placed if pair.split == split])
-    for name, text in {**texts, MANIFEST: manifest_text(placed)}.items():
+    for split in {pair.split for pair in (*removed, *pairs)}:
+        _write_metadata(Path(out, split), [pair for pair in pairs if pair.split == split])
+    for name, text in texts.items():
         write_output(os.path.join(out, name), text)
-    if Path(out, WORK).exists():
-        shutil.rmtree(Path(out, WORK))
-    return placed, aside
+    write_manifest(os.path.join(out, MANIFEST), pairs)
+    clear_work(out)
+    return aside
 
 
 def _set_aside(out: str, pairs: list[Pair]) -> str | None:
     """As a dataset of its own, which is whole before the first of its files leaves `out`."""
     if not pairs:
         return None
-    manifest = manifest_text(pairs)
-    folder = os.path.join(
-        out, REMOVED, hashlib.sha256(manifest.encode(errors="replace")).hexdigest()[:8]
-    )
+    digest = hashlib.sha256(" ".join(f"{p.name} {p.sharp_sha256}" for p in pairs).encode())
+    folder = os.path.join(out, REMOVED, digest.hexdigest()[:8])
     if not os.path.exists(folder):
         with whole_folder(folder) as draft:
             shutil.copy(Path(out, SETTINGS), draft)
-            write_output(os.path.join(draft, MANIFEST), manifest)
+            write_manifest(os.path.join(draft, MANIFEST), pairs)
             for file in {file for pair in pairs for file in pair.files.values()}:
                 make_folder(os.path.dirname(os.path.join(draft, file)))
                 with suppress(FileNotFoundError):
                     link_or_copy(os.path.join(out, file), os.path.join(draft, file))
     return folder
-
-
-def check(out: str, settings: dict[str, Any]) -> dict[str, Entry] | None:
-    """The folder's clips, or None where it holds nothing to keep."""
-    problem = None
-    if os.path.isfile(out):
-        problem = "is a file"
-    elif not os.path.exists(os.path.join(out, SETTINGS)):
-        names = [path for path in Path(out).glob("*") if not path.match(PARTIAL_PATTERN)]
-        problem = "holds other files" if any(p.name not in LITTER for p in names) else None
-        if not problem:
-            return None
-    else:
-        try:
-            stored = read_settings(out)
-            if stored["format"] == FORMAT:
-                entries = {name: Entry(name, **rest) for name, rest in stored["clips"].items()}
-                changed = [n for n, value in settings.items() if stored["settings"][n] != value]
-                if added := added_columns(out):
-                    raise SettingError(
-                        f"{out}/{MANIFEST} has a column {added[0]} that would be lost; "
-                        "keep your own columns in a copy"
-                    )
-                if not changed:
-                    return entries
-                if not any(e.pairs for e in entries.values()) and not _journals(out):
-                    return None
-                name = changed[0]
-                earlier, now = (json.dumps(each[name]) for each in (stored["settings"], settings))
-                problem = f"was made with {name.replace('_', '-')} {earlier}, not {now}"
-            else:
-                problem = "is a dataset of format 1, whose colours differ from those of new pairs"
-        except (DatasetError, KeyError, TypeError):
-            problem = f"holds a {SETTINGS} that this release of synth did not write"
-    raise SettingError(f"{out} {problem}; it is left as it is, so choose another --out")
-
-
-def _open(out: str, settings: dict[str, Any]) -> Contents:
-    delivered = check(out, settings)
-    if delivered is None:
-        delivered = {}
-        _write_settings(out, settings, ())
-    for leftover in (*Path(out).glob(PARTIAL_PATTERN), *Path(out).glob(f"*/{PARTIAL_PATTERN}")):
-        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
-    rendered = dict(delivered)
-    pairs: defaultdict[str, dict[str, Pair]] = defaultdict(dict)
-    for pair in _listed(out):
-        pairs[pair.clip_name][pair.name] = pair
-    for journal in _journals(out):
-        for line in journal.read_bytes().splitlines():
-            with suppress(ValueError, TypeError):  # a line that an interruption tore
-                record = json.loads(line)
-                if "entry" in record:
-                    rendered[journal.stem], pairs[journal.stem] = Entry(**record["entry"]), {}
-                else:
-                    pair = Pair(**record)
-                    pairs[pair.clip_name][pair.name] = pair
-    return Contents(delivered, rendered, pairs)
-
-
-def _listed(out: str) -> list[Pair]:
-    return read_manifest(out) if os.path.exists(os.path.join(out, MANIFEST)) else []
 
 
 def _journals(out: str) -> list[Path]:
@@ -250,9 +246,7 @@ def _moved(file: str, folder: str) -> str:
     return f"{folder}/{file.partition('/')[2]}"
 
 
-def _write_settings(out: str, settings: dict[str, Any], entries: Iterable[Entry]) -> None:
-    clips = {e.name: {k: v for k, v in asdict(e).items() if k != "name"} for e in entries}
-    record = {"format": FORMAT, "settings": settings, "clips": clips}
+def _write_settings(out: str, record: dict[str, Any]) -> None:
     write_output(os.path.join(out, SETTINGS), json.dumps(record, indent=1) + "\n")
 
 

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
+from ...model.file_names import natural_key
 from ...model.results import AuditResult
 from ...model.wording import counted, percent
-from ..records import Pair
+from ..records import Pair, StoredClip
+from .choose import Work, is_on_target
+from .cost import Cost
 from .recipe import Recipe
-from .store import Entry
 
 _GHOST_STEP_PX, _GHOST_SHARE = 2, 0.1
-_TARGET_REACHED = (0.8, 1.25)
+_UNFOLLOWED_SHARE = 0.25
+_SOFT_CLIP, _SMALLEST_JUDGED_PX = 0.3, 128
+_MOST_LISTED = 5
 _POOR_YIELD = 0.5
 
 
@@ -35,6 +39,7 @@ class Summary:
     sizes: tuple[SizeSummary, ...]
     left_out: tuple[AuditResult, ...]  # clips that could not be read, decoded or trusted
     warnings: tuple[str, ...]
+    cost: Cost | None = None  # as foreseen, of the pairs that were still to make
 
     @property
     def pairs(self) -> int:
@@ -58,24 +63,39 @@ def size_summaries(pairs: Sequence[Pair], recipe: Recipe) -> tuple[SizeSummary, 
 
 
 def cautions(
-    entries: Sequence[Entry], pairs: Sequence[Pair], audits: Sequence[AuditResult], recipe: Recipe
+    clips: Sequence[StoredClip],
+    pairs: Sequence[Pair],
+    audits: Sequence[AuditResult],
+    works: Mapping[str, Work],
+    recipe: Recipe,
 ) -> Iterator[str]:
-    for entry in entries:
-        if entry.left_out:
-            counts = ", ".join(f"{n:,} for {fault}" for fault, n in entry.left_out.items())
-            yield f"{entry.path}: pairs left out: {counts}"
-        elif not entry.pairs:
+    unused = []
+    for clip in clips:
+        if clip.left_out:
+            counts = ", ".join(f"{n:,} for {reason}" for reason, n in clip.left_out.items())
+            yield f"{clip.path}: pairs left out: {counts}"
+        elif not clip.pairs and clip.name in works and any(works[clip.name].plan.places.values()):
+            unused.append(clip)
+        elif not clip.pairs:
             what = "triplet" if recipe.policy.stride else "usable window"
-            yield f"{entry.path}: no pair, as it has no {what} of that size"
-    filled = Counter(pair.split for pair in pairs)
+            yield f"{clip.path}: no pair, as it has no {what} of that size"
+    if unused:
+        yield f"{_some(unused)} had no turn; raise --pairs to use every clip"
+    if recipe.pairs and len(pairs) < recipe.pairs:
+        yield f"the footage ran out at {len(pairs):,} of the {recipe.pairs:,} pairs asked for"
+    filled = {pair.split for pair in pairs}
     for name in recipe.split if pairs else ():
-        if not filled[name]:
-            yield f"too few clips to fill the split {name}"
-    hint = "" if recipe.continuous else "; try --continuous"
-    if recipe.target_blur:
-        yield from _missed_target(pairs, recipe.target_blur, hint)
+        if name not in filled:
+            yield f"too few clips with pairs to fill the split {name}"
+    yield from _mixtures(pairs)
+    yield from _clip_cautions(clips, pairs, recipe)
     if recipe.continuous or recipe.policy.stride:
         return
+    # Flow is worth trying only where the motion could be followed.
+    outcomes = [outcome for work in works.values() for outcome in work.outcomes.values()]
+    unfollowed = sum(len(outcome.unfollowed) for outcome in outcomes)
+    is_followed = unfollowed <= _UNFOLLOWED_SHARE * sum(len(outcome.pairs) for outcome in outcomes)
+    hint = "; try --continuous" if is_followed else ""
     windows = [window for audit in audits if audit.supplies_frames for window in audit.windows]
     usable, count = sum(w.usable for w in windows), sum(w.count for w in windows)
     if usable < _POOR_YIELD * count:
@@ -89,38 +109,78 @@ def cautions(
 
 
 def changes(
-    kept: Sequence[Entry], replaced: Sequence[Entry], pruned: Sequence[Entry], aside: str | None
+    before: Mapping[str, StoredClip],
+    after: Sequence[StoredClip],
+    kept: Mapping[str, StoredClip],
+    replaced: Iterable[StoredClip],
+    named: Mapping[str, str],
+    aside: str | None,
 ) -> Iterator[str]:
-    """What became of the pairs of earlier clips that this run did not use."""
-    for entries, fate in (
-        (kept, "stay until --prune removes them"),
-        (replaced, "were replaced"),
-        (pruned, "were removed"),
+    """What became of earlier pairs, and of clips that a pattern named."""
+    gone, names = before.keys() - {clip.name for clip in after}, {clip.name for clip in replaced}
+    for fate, group in (
+        ("stay until --prune removes them", kept.keys()),
+        ("were replaced", gone & names),
+        ("were removed", gone - names),
     ):
-        if clips := [entry for entry in entries if entry.pairs]:
-            others = f" and {counted(len(clips) - 1, 'other clip')}" if len(clips) > 1 else ""
-            yield f"the earlier pairs of {clips[0].path}{others} {fate}"
+        if clips := [before[name] for name in sorted(group) if before[name].pairs]:
+            yield f"the earlier pairs of {_some(clips)} {fate}"
     if aside:
         yield f"the removed pairs are kept in {aside} until you delete it"
+    for clip in after:
+        if (wanted := named.get(clip.name, clip.split)) != clip.split:
+            yield f"{clip.path} is in {clip.split}, not {wanted}, with the rest of its recording"
 
 
-def misplaced(entries: Sequence[Entry], named: Mapping[str, str]) -> Iterator[str]:
-    for entry in entries:
-        if entry.split and (wanted := named.get(entry.name, entry.split)) != entry.split:
-            yield f"{entry.path} is in {entry.split}, not {wanted}, with the rest of its recording"
+def _mixtures(pairs: Sequence[Pair]) -> Iterator[str]:
+    """What a loader cannot batch, or a model will take for one kind of blur."""
+    rates = {f"{pair.capture_fps:.2g}": pair.capture_fps for pair in pairs if pair.capture_fps}
+    for what, values, effect in (
+        ("sizes", {f"{p.width}×{p.height}" for p in pairs if p.width}, "crop them to batch them"),
+        (
+            "curves",
+            {f"{p.bits}-bit {p.transfer}".strip() for p in pairs if p.bits},
+            "their codes differ",
+        ),
+        (
+            "capture rates",
+            {f"{fps:.0f} fps" for fps in rates.values()},
+            "so are their exposure times",
+        ),
+    ):
+        if len(values) > 1:
+            shown = sorted(values, key=natural_key)
+            listed = ", ".join(shown[:_MOST_LISTED]) + ", ..." * (len(shown) > _MOST_LISTED)
+            yield f"the {what} are mixed ({listed}): {effect}"
 
 
-def _missed_target(pairs: Sequence[Pair], target_px: float, hint: str) -> Iterator[str]:
-    by_clip: dict[str, list[float]] = {}
+def _clip_cautions(
+    clips: Sequence[StoredClip], pairs: Sequence[Pair], recipe: Recipe
+) -> Iterator[str]:
+    by_clip = defaultdict(list)
     for pair in pairs:
-        by_clip.setdefault(pair.clip_name, []).append(pair.motion_px or 0)
-    low, high = (share * target_px for share in _TARGET_REACHED)
-    if missed := [px for px in map(median, by_clip.values()) if not low <= px <= high]:
+        by_clip[pair.clip_name].append(pair)
+    soft, missed = [], []
+    for clip in clips:
+        rows = by_clip[clip.name]
+        values = [
+            p.sharpness for p in rows if p.sharpness and (p.width or 0) >= _SMALLEST_JUDGED_PX
+        ]
+        soft += [clip] * (median(values or [1]) < _SOFT_CLIP)
+        if rows and not any(is_on_target(pair, recipe.target_blur) for pair in rows):
+            missed.append(median(pair.motion_px or 0 for pair in rows))
+    if soft:
+        yield f"the labels of {_some(soft)} are soft throughout; check that the focus is as meant"
+    if missed:
         span = " to ".join(dict.fromkeys(f"{px:.0f}" for px in (min(missed), max(missed))))
         yield (
-            f"--target-blur {target_px:g} was not reached in {counted(len(missed), 'clip')}, "
-            f"whose blur is {span} px{hint}"
+            f"--target-blur {recipe.target_blur:g} was not reached in "
+            f"{counted(len(missed), 'clip')}, whose blur is {span} px"
         )
+
+
+def _some(clips: Sequence[StoredClip]) -> str:
+    return clips[0].path + (f" and {counted(len(clips) - 1, 'other clip')}" * (len(clips) > 1))
 
 
 def _mean(values: Iterable[float | None]) -> float | None:

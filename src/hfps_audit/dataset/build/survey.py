@@ -1,36 +1,48 @@
-"""Audits the inputs of `synth`, and matches them to the clips that the dataset already holds."""
+"""Audits the inputs of `synth`, and knows each by its contents, whatever it is called."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...checks.examine import Examined, examine
 from ...checks.verdict import error_result, judge
-from ...inputs.discovery import Input, matches
+from ...inputs.discovery import Input, discover
+from ...inputs.readers import read_clip
+from ...inputs.storage import open_binary
+from ...model.arrays import NO_INDICES, Ints
+from ...model.clip import Clip
 from ...model.errors import ClipError, SettingError
 from ...model.results import AuditResult
-from .identity import identify
+from ...model.safe_text import file_stem
+from ...model.urls import is_url, redact
+from ...video.frames import media_of
+from ..fingerprint import as_text, packet_hashes, stored_hashes
+from ..records import StoredClip
 from .recipe import Recipe
-from .store import Entry
+
+_CHUNK_BYTES = 4 << 20
+_FEWEST_SIZES = 6  # uncompressed takes of one length all have the same table
 
 
 @dataclass(frozen=True, eq=False)
-class Supply:
+class Footage:
     """A clip that can supply frames."""
 
     item: Input
     examined: Examined
-    entry: Entry
+    stored: StoredClip
 
 
 @dataclass(frozen=True)
 class Surveyed:
     path: str  # as the dataset knows it
     audit: AuditResult
-    supply: Supply | None = None
+    footage: Footage | None = None
 
 
 def survey(recipe: Recipe, place: tuple[Input, str]) -> Surveyed:
@@ -44,52 +56,92 @@ def survey(recipe: Recipe, place: tuple[Input, str]) -> Surveyed:
         audit = judge(examined)
         if not audit.supplies_frames:
             return Surveyed(path, audit)
-        entry = identify(item.location, examined.clip, path, audit.verdict)
-        return Surveyed(path, audit, Supply(item, examined, entry))
+        stored = _identify(item.location, examined, path, audit.verdict)
+        return Surveyed(path, audit, Footage(item, examined, stored))
     except ClipError as error:
         return Surveyed(path, error_result(item.path, error))
 
 
-def under_earlier_names(clips: list[Surveyed], delivered: Mapping[str, Entry]) -> list[Surveyed]:
-    """A clip that was moved or renamed keeps its pairs."""
-    names = {clip.supply.entry.name for clip in clips if clip.supply}
-    unclaimed = {entry.id: entry for name, entry in delivered.items() if name not in names}
+def _identify(location: str, examined: Examined, path: str, verdict: str) -> StoredClip:
+    clip, sizes = examined.clip, _frame_bytes(examined.clip)
+    table = hashlib.sha256(clip.ticks.astype("<i8").tobytes() + sizes.astype("<i8").tobytes())
+    contents = table.copy()
+    for part in media_of(clip).files or [location]:
+        with open_binary(part) as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                contents.update(chunk)
+    clip_id = contents.hexdigest()[:16]
+    name = f"{file_stem(path).lstrip('-') or 'clip'}_{clip_id[:8]}"
+    is_telling = len(set(sizes[:1000].tolist())) >= _FEWEST_SIZES
+    hashes = packet_hashes(sizes)
+    if examined.original:  # which may join the dataset later
+        original = read_clip(examined.original, evidence=True)
+        hashes = np.union1d(hashes, packet_hashes(_frame_bytes(original)))
+    digest = table.hexdigest()[:16] if is_telling else None
+    return StoredClip(name, clip_id, path, digest, verdict, packets=as_text(hashes.astype("<i8")))
 
-    def renamed(clip: Surveyed, supply: Supply) -> Surveyed:
-        earlier = delivered.get(supply.entry.name) or unclaimed.pop(supply.entry.id, None)
-        if not earlier:
+
+def _frame_bytes(clip: Clip) -> Ints:
+    return (
+        NO_INDICES if not clip.media or clip.media.frame_bytes is None else clip.media.frame_bytes
+    )
+
+
+def portable_paths(inputs: Sequence[Input], named: Sequence[str]) -> list[str]:
+    """Each clip's path from just above what was named, so that it holds after a move."""
+    here = os.getcwd()
+    folders = {os.path.abspath(each) for each in named if os.path.isdir(each)}
+    local = [os.path.abspath(item.location) for item in inputs if not is_url(item.location)]
+    tops = [folder if folder == here else os.path.dirname(folder) for folder in folders]
+    try:
+        root = os.path.commonpath([*tops, *map(os.path.dirname, local)] or [here])
+    except ValueError:  # on several drives
+        return [os.path.basename(item.path) for item in inputs]
+    return [
+        redact(item.location).rpartition("/")[2]
+        if is_url(item.location)
+        else os.path.relpath(item.location, root).replace(os.sep, "/")
+        for item in inputs
+    ]
+
+
+def require_footage(inputs: Sequence[Input], named: Sequence[str], recipe: Recipe) -> None:
+    """To --prune, a mistyped path or an unmounted disk would look like footage given up."""
+    absent = [item.path for item in inputs if item.error] + [
+        redact(path)
+        for path in named
+        if not (is_url(path) or os.path.exists(path)) or not discover(path, (), recipe.policy.times)
+    ]
+    if absent or not inputs:
+        where = f"at {absent[0]}" if absent else "among the inputs"
+        raise SettingError(f"no clip can be found {where}, so --prune has changed nothing")
+
+
+def under_earlier_names(clips: list[Surveyed], earlier: Mapping[str, StoredClip]) -> list[Surveyed]:
+    """A clip that was moved or renamed keeps its pairs, and all that is known of it."""
+    names = {clip.footage.stored.name for clip in clips if clip.footage}
+    unclaimed = {stored.id: stored for name, stored in earlier.items() if name not in names}
+
+    def renamed(clip: Surveyed, footage: Footage) -> Surveyed:
+        new = footage.stored
+        if not (old := earlier.get(new.name) or unclaimed.pop(new.id, None)):
             return clip
-        entry = replace(supply.entry, name=earlier.name, path=earlier.path)
-        return Surveyed(earlier.path, clip.audit, replace(supply, entry=entry))
+        stored = replace(old, verdict=new.verdict, packets=old.packets or new.packets)
+        return Surveyed(old.path, clip.audit, replace(footage, stored=stored))
 
-    return [renamed(clip, clip.supply) if clip.supply else clip for clip in clips]
+    return [renamed(clip, clip.footage) if clip.footage else clip for clip in clips]
 
 
-def predecessors(supplies: list[Supply], delivered: Mapping[str, Entry]) -> dict[str, Entry]:
+def predecessors(
+    footage: list[Footage], earlier: Mapping[str, StoredClip]
+) -> dict[str, StoredClip]:
     """For each new clip, by its name: the earlier one at its path, unless that is an input too."""
-    names = {supply.entry.name for supply in supplies}
-    gone = {entry.path: entry for name, entry in delivered.items() if name not in names}
-    entries = (supply.entry for supply in supplies)
-    return {e.name: gone[e.path] for e in entries if e.name not in delivered and e.path in gone}
+    names = {each.stored.name for each in footage}
+    gone = {stored.path: stored for name, stored in earlier.items() if name not in names}
+    new = (each.stored for each in footage if each.stored.name not in earlier)
+    return {stored.name: gone[stored.path] for stored in new if stored.path in gone}
 
 
-def is_same_recording(one: Entry, other: Entry) -> bool:
-    return bool((one.table and one.table == other.table) or np.isin(one.marks, other.marks).any())
-
-
-def check_patterns(supplies: list[Supply], filled: set[str | None], recipe: Recipe) -> None:
-    """A mistyped pattern would put the test clips into training. `filled` splits have theirs."""
-    found = filled | set(named_by_patterns(supplies, recipe).values())
-    for split, pattern in recipe.patterns.items():
-        if split not in found:
-            raise SettingError(f"--split {split}={pattern} matches no clip that can supply frames")
-
-
-def named_by_patterns(supplies: list[Supply], recipe: Recipe) -> dict[str, str]:
-    """The split of each clip that a pattern matches, by the clip's name. The first pattern wins."""
-    return {
-        supply.entry.name: split
-        for split, pattern in reversed(recipe.patterns.items())
-        for supply in supplies
-        if matches(supply.item.path, supply.entry.path, [pattern, *pattern.split(",")])
-    }
+def shares_packets(one: StoredClip, other: StoredClip) -> bool:
+    is_shared = np.isin(stored_hashes(one.packets), stored_hashes(other.packets)).any()
+    return bool(is_shared or (one.table and one.table == other.table))

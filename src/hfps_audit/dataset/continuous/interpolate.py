@@ -47,6 +47,10 @@ class Flow:
     longest_px: float  # the longest step, but for a few strays
     mismatch: Mismatch
 
+    @property
+    def nbytes(self) -> int:
+        return 2 * (self.forward.steps.nbytes + self.forward.nearness.nbytes)
+
 
 def follow(first_gray: Image, second_gray: Image) -> Flow:
     """From two 8-bit grey images of one size."""

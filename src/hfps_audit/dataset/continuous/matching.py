@@ -220,6 +220,6 @@ def _dominant(steps: Image, cells: Image) -> Image:
     errors = seen - np.median(seen, axis=0)
     for _ in range(5):
         weighted = terms.T / (0.01 + (errors**2).sum(axis=1)) ** 1.5
-        affine = np.linalg.lstsq(weighted @ terms, weighted @ seen)[0]
+        affine = np.linalg.lstsq(weighted @ terms, weighted @ seen, rcond=None)[0]
         errors = seen - terms @ affine
     return cv2.transform(cells, affine.T)

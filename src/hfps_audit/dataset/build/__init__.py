@@ -1,0 +1,1 @@
+"""`synth`: choose the pairs, render them, split them and store them."""

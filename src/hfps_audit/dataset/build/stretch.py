@@ -1,0 +1,75 @@
+"""The unit of work: one clip, from a keyframe on. Stretches are independent of each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ...model.arrays import Floats
+from ...model.clip import Clip
+from ..records import Pair, StoredClip
+from .plan import Place, Plan, Shot
+from .recipe import Recipe
+
+# To judge writes nothing. To restore makes an earlier pair again, whatever the checks say now.
+Aim = Literal["make", "judge", "restore"]
+
+_SHORTEST_FRAMES, _SHORTEST_WINDOWS = 96, 4  # a stretch decodes a window into the next one
+
+
+class Job(NamedTuple):
+    place: Place
+    aim: Aim
+    decoded: range
+    shots: list[Shot]
+
+
+class Outcome(NamedTuple):
+    """What became of one place."""
+
+    place: Place
+    pairs: list[Pair]  # those that passed the checks on their own frames
+    left_out: list[str]  # a reason for each of the others
+    unfollowed: list[int]  # the labels of pairs whose motion could not all be followed
+    blank_images: list[str]  # checksums
+    is_written: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """All that a worker needs, on this machine or another that shares the storage."""
+
+    location: str
+    clip: Clip
+    stored: StoredClip
+    slots: Floats  # each frame's time
+    seconds: Floats
+    capture_fps: float | None
+    recipe: Recipe
+    out: str
+    jobs: list[Job]
+    threads: int = 1  # for converting and writing, where there are more cores than stretches
+
+    @property
+    def frames(self) -> range:
+        return range(self.jobs[0].decoded.start, max(job.decoded.stop for job in self.jobs))
+
+
+def group_places(plan: Plan, places: Iterable[Place]) -> Iterator[list[Place]]:
+    """A place opens a stretch if it has a later keyframe, and is far enough on to be worth it."""
+    group: list[Place] = []
+    keyframe = start = stop = longest = 0
+    for place in sorted(places, key=lambda place: place.low):
+        frames, its_keyframe = plan.decoded(place), plan.keyframe(place)
+        is_long = frames.start - start >= max(_SHORTEST_FRAMES, _SHORTEST_WINDOWS * longest)
+        if group and its_keyframe > keyframe and (is_long or its_keyframe >= stop):
+            yield group
+            group = []
+        if not group:
+            start, stop, longest = frames.start, 0, 0
+        group.append(place)
+        keyframe, stop = its_keyframe, max(stop, frames.stop)
+        longest = max(longest, (place.high - place.low) * place.is_single)
+    if group:
+        yield group
