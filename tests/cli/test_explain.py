@@ -1,6 +1,7 @@
 """`explain`, the figures, the HTML page and `atoms`."""
 
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,8 @@ import pytest
 
 from fixtures.movie import Track, atom, movie
 from fixtures.timing import uniform_ticks
-from hfps_audit.checks import explanation
+from hfps_audit.checks import explanation, verdict
+from hfps_audit.model.results import Finding
 from hfps_audit.timing.series import thin
 from hfps_audit.timing.uniformity import measure_spacing
 from tests.support import HELD, PADDED, UNIFORM, shared_clips, validate_report, write_clip
@@ -22,6 +24,15 @@ def test_text_leads_with_one_sentence(cli):
     )
     assert "P3 is what holds" in outcome.flat
     assert max(len(line) for line in outcome.out.splitlines() if ".mov" not in line) <= 80
+
+
+def test_flicker_shows_in_every_text_report(cli, monkeypatch):
+    note = Finding("flicker", "note", "the light flickers at 100 Hz")
+    monkeypatch.setattr(verdict, "_rate_findings", lambda _: [note])
+    shutil.copy(UNIFORM, "a.mov")
+    assert "Light the light flickers at 100 Hz" in cli("a.mov").flat
+    assert "light the light flickers at 100 Hz" in cli("explain", "a.mov").flat
+    assert re.search(r"Flickering light: .*a\.mov", cli("explain", "a.mov", HELD).flat)
 
 
 def test_json(cli):
