@@ -112,7 +112,7 @@ def command(out: str, jobs: int | None, **settings: Any) -> int:
         bars = []
 
         def announce(cost: Cost) -> None:
-            show(cost_line(cost, bool(stride), bool(recipe.pairs)))
+            show(cost_line(cost, bool(stride)))
             bars.append(stack.enter_context(progress_bar("windows")))
 
         workers = Workers(jobs, may_be_processes=True)

@@ -24,8 +24,9 @@ _LEAST_RUN_BITS = 40  # runs of sizes with less variety can agree by chance
 _GAP_FRAMES = 6  # a change is between pictures this far apart
 _SAMPLED_KEYFRAMES, _PROBES, _CELLS = 6, 12, 256
 _LEAST_CHANGE = 0.01  # of a row's brightness; compression changes a cell by less
-_SAME_CHANGE, _SAME_SCENE = 0.85, 0.9  # correlations
-_WIDE_CELLS = 24  # a change spread over fewer, as of one small object, recurs in other takes
+_SAME_CHANGE, _SAME_SCENE = 0.8, 0.8  # correlations
+_FEWEST_PROBES, _AGREEING_SHARE = 3, 0.75
+_WIDE_CELLS = 40  # a change spread over fewer, as of one small object, recurs in other takes
 _PROBE = np.dtype([("frame", "<i4"), ("scene", "i1", _CELLS), ("change", "i1", _CELLS)])
 
 
@@ -102,33 +103,23 @@ class Probes:
 
     def resembling(self, thumbnails: Thumbnails) -> set[int]:
         """The clips that show the same scene, as a copy does and another take may."""
-        likeness = self._scenes @ _unit(thumbnails.cells[::_GAP_FRAMES].astype(np.float32) - 1).T
+        likeness = self._scenes @ _unit(thumbnails.cells.astype(np.float32) - 1).T
         return set(self._owners[likeness.max(axis=1, initial=0) > _SAME_SCENE].tolist())
 
     def found_in(self, thumbnails: Thumbnails) -> Iterator[int]:
         """The clips whose changes recur here. The background, which takes share, is no change."""
         rows, changes = _changes(thumbnails)
-        frames, changes = thumbnails.frames[rows], _unit(changes)
-        for owner in self.resembling(thumbnails):
-            own = np.flatnonzero((self._owners == owner) & self._changes.any(axis=1))
-            likeness = self._changes[own] @ changes.T
-            is_wide = 1 / (self._changes[own] ** 4).sum(axis=1) > _WIDE_CELLS
-            is_found = likeness.max(axis=1, initial=0) > _SAME_CHANGE
-            shifts = (
-                frames[likeness[at].argmax()] - self._frames[own[at]]
-                for at in is_found.nonzero()[0]
-            )
-            if (is_found & is_wide).any() or any(
-                _agree(likeness, self._frames[own] + shift, frames) for shift in shifts
-            ):
-                yield owner
-
-
-def _agree(likeness: Image, due: Ints, frames: Ints) -> bool:
-    """Whether nearly all the probes that fall inside the other clip match at one shift in time."""
-    probes, columns = np.nonzero(due[:, None] == frames)
-    matches = int((likeness[probes, columns] > _SAME_CHANGE).sum())
-    return matches >= max(3, 0.75 * len(probes))
+        frames = thumbnails.frames[rows]
+        is_alike = self._changes @ _unit(changes).T > _SAME_CHANGE
+        for probe in np.flatnonzero(is_alike.any(axis=1)):
+            own = np.flatnonzero((self._owners == self._owners[probe]) & self._changes.any(axis=1))
+            shifts = frames[is_alike[probe]] - self._frames[probe]
+            is_wide = 1 / (self._changes[probe] ** 4).sum() > _WIDE_CELLS
+            due = self._frames[own] + int(np.median(shifts))
+            # Otherwise nearly all the probes that fall inside this clip must match at that shift.
+            inside = is_alike[own][due[:, None] == frames]
+            if is_wide or inside.sum() >= max(_FEWEST_PROBES, _AGREEING_SHARE * len(inside)):
+                yield int(self._owners[probe])
 
 
 def _changes(thumbnails: Thumbnails) -> tuple[Ints, Image]:

@@ -68,7 +68,7 @@ def synth(
 
 def split_settings(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The recipe's own that are given, and the others."""
-    require_extra("video", "synth", "av", "cv2", "isal", "filelock")
+    require_extra("video", "synth", "av", "cv2", "isal", "filelock", "jinja2")
     names = {each.name for each in fields(Recipe)}
     own = {name: value for name, value in settings.items() if name in names and value is not None}
     return own, {name: value for name, value in settings.items() if name not in names}

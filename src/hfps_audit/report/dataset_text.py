@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from ..dataset.build.cost import Cost
 from ..dataset.build.summary import Summary
 from ..model.wording import counted
 from .phrases import figure
 from .terminal import Page
 
+_UNITS = ((3600, "hour"), (60, "minute"), (1, "second"))
 
-def cost_line(cost: Cost, is_triplets: bool, is_counted: bool) -> str:
-    """Without a number asked for, the pairs that get left out are not replaced."""
-    size = f"{cost.gigabytes:,.{0 if cost.gigabytes >= 10 else 2}f} GB"
-    amount, unit = next(
-        (cost.seconds / length, unit)
-        for length, unit in ((3600, "hour"), (60, "minute"), (1, "second"))
-        if cost.seconds >= 2 * length or length == 1
-    )
+
+def cost_line(cost: Cost, is_triplets: bool) -> str:
+    gigabytes = np.format_float_positional(cost.gigabytes, 2, fractional=False, trim="-")
+    seconds = max(cost.seconds, 1)
+    length, unit = next(each for each in _UNITS if seconds >= 2 * each[0] or each[0] == 1)
     pairs = counted(cost.pairs, "triplet" if is_triplets else "pair")
-    most = "" if is_counted or not cost.pairs else "up to "
-    return f"To make: {most}{pairs}, {size}, in about {counted(max(round(amount), 1), unit)}\n"
+    return f"To make: about {pairs}, {gigabytes} GB, {counted(round(seconds / length), unit)}\n"
 
 
 def write_summary(page: Page, summary: Summary, is_triplets: bool) -> None:

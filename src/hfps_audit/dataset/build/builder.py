@@ -111,7 +111,7 @@ def build_dataset(
         kept = earlier_clips()
         placed = split_clips(stored, pairs, footage, links, chosen, recipe)
         clips = [_with_outcome(clip, filling, {each.name for each in placed}) for clip in clips]
-        rows = [store.placed(out, pair, clip) for clip in placed for pair in pairs[clip.name]]
+        rows = [store.placed(pair, clip) for clip in placed for pair in pairs[clip.name]]
         settings = store.settings_record(recipe, placed, rejected)
         aside = store.deliver(
             contents, settings, rows, _texts(out, clips, kept.values(), rows, settings, recipe)

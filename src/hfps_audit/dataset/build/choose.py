@@ -27,7 +27,7 @@ from .survey import Footage
 REJECTED, SOFT, OFF_TARGET = "being rejected", "a soft label", "missing the target blur"
 UNFOLLOWED = "motion that cannot be followed, in a clip with faults"
 
-_SOFTEST_SHARE = 0.65  # of the clip's usual sharpness
+_SOFTEST_SHARE = 0.6  # of the clip's usual sharpness
 _TARGET_SLACK = 0.25
 _FAULTS_THAT_DISPROVE = 3  # with as many, a camera's word no longer covers what cannot be seen
 _FEWEST_USUAL, _MOST_USUAL = 3, 31  # with --pairs, the places that say what is usual in a clip

@@ -176,20 +176,12 @@ def settings_record(
     }
 
 
-def placed(out: str, pair: Pair, clip: StoredClip) -> Pair:
-    """With its files in its clip's split. A row of format 2 gains its image's size."""
+def placed(pair: Pair, clip: StoredClip) -> Pair:
+    """With its files in its clip's split."""
     values: dict[str, Any] = {
         kind: _moved(file, str(clip.split)) for kind, file in pair.files.items()
     }
     values |= {"path": clip.path, "split": clip.split, "recording": clip.recording}
-    if pair.width is None:
-        with suppress(OSError, IndexError), open(Path(out, pair.sharp), "rb") as png:
-            header = png.read(25)[16:]
-            values |= {
-                "bits": header[8],
-                "width": int.from_bytes(header[:4]),
-                "height": int.from_bytes(header[4:8]),
-            }
     is_same = all(getattr(pair, name) == value for name, value in values.items())
     return pair if is_same else replace(pair, **values)
 
