@@ -16,8 +16,7 @@ from pathlib import Path
 import av
 
 from fixtures.pairs import cut_pairs, pan, steady, write_pairs
-from hfps_audit.dataset.reader import open_dataset
-from hfps_audit.evaluate.label_offset.sampling import check_offsets
+from hfps_audit import verify
 
 # The name, the window, the label's place in it, the shift of the names, and the right finding.
 CASES = (
@@ -48,7 +47,7 @@ def trial(frames, window, label, shift, step, gamma, suffix):
     blurred, labels = cut_pairs(frames, window, label, step, gamma)
     with tempfile.TemporaryDirectory() as folder:
         write_pairs(folder, blurred[: len(blurred) - shift], labels[shift:], suffix)
-        return check_offsets(open_dataset(folder).entries)
+        return verify(folder)
 
 
 def print_rows(source, frames, cases, pairs, encodings, tally):

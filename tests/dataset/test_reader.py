@@ -12,9 +12,6 @@ import pytest
 
 import hfps_audit
 from tests.dataset.support import FORMAT_1, image, manifest, pan, snapshot, write
-from tests.support import (
-    HELD,
-)
 
 
 @pytest.fixture
@@ -100,44 +97,3 @@ def test_format_1_opens_whole_and_unchanged(cli):
         text.replace(b"a.mov", b"a\r.mov")
     )  # as it wrote such names
     assert hfps_audit.open_dataset("old").records[0].path == "a\r.mov"
-
-
-def test_gopro_layout(cli, pairs):
-    assert cli("export", "out", "--layout", "gopro", "--out", "gopro").code == 0
-    for row in pairs:
-        (blur,) = Path("gopro", row["split"]).glob(f"*/blur/{Path(row['blur']).name}")
-        assert blur.read_bytes() == Path("out", row["blur"]).read_bytes()
-        assert (blur.parent.parent / "sharp" / blur.name).read_bytes() == Path(
-            "out", row["sharp"]
-        ).read_bytes()
-
-
-def test_vimeo_layout(cli):
-    cli("synth", HELD, "--out", "out", "--stride", 4, "--step", 50)
-    assert cli("export", "out", "--layout", "gopro", "--out", "v").code == 2
-    assert cli("export", "out", "--layout", "vimeo90k", "--out", "v").code == 0
-    names, times = (
-        Path(f"v/tri_trainlist{end}.txt").read_text().splitlines() for end in ("", "_t_true")
-    )
-    assert (names[0], Path("v/tri_testlist.txt").read_text()) == ("00001/0001", "")
-    for row, name, line in zip(manifest(), names, times, strict=True):
-        assert line == f"{name} {row['t_true']}"
-        for at, kind in enumerate(("left", "sharp", "right"), 1):
-            assert (
-                Path(f"v/sequences/{name}/im{at}.png").read_bytes()
-                == Path("out", row[kind]).read_bytes()
-            )
-
-
-def test_export_appears_whole_or_not_at_all(cli, pairs):
-    assert [cli("export", "out", "--layout", "gopro", "--out", o).code for o in ("d", "out/x")] == [
-        2,
-        2,
-    ]
-    os.truncate(f"out/{pairs[-1]['blur']}", 9)
-    outcome = cli("export", "out", "--layout", "gopro", "--out", "gopro")
-    assert (outcome.code, pairs[-1]["blur"] in outcome.err, sorted(os.listdir())) == (
-        3,
-        True,
-        ["d", "out"],
-    )

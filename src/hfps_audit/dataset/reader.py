@@ -54,7 +54,7 @@ class Dataset:
 
     def __getitem__(self, index: int) -> Sample:
         entry = self.entries[index]
-        arrays = {kind: _read(kind, path) for kind, path in entry.files.items()}
+        arrays = {kind: read_array(kind, path) for kind, path in entry.files.items()}
         sample = {
             "name": entry.name,
             **(_cropped(entry, arrays, self.crop) if self.crop else arrays),
@@ -143,7 +143,8 @@ def _own_entries(folder: str) -> Iterator[Entry]:
         yield Entry(pair.name, files, pair.split, pair.clip_name, pair)
 
 
-def _read(kind: str, path: str) -> Image:
+def read_array(kind: str, path: str) -> Image:
+    """An image as RGB, or flow. An error names the file."""
     require_extra("video", "reading images", "cv2")
     from ..video.image_files import read_flo, read_image
 

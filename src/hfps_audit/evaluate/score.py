@@ -12,8 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dataset.published import Entry
-from ..dataset.reader import Dataset, Folder, open_dataset
-from ..dataset.reader import _read as read_array
+from ..dataset.reader import Dataset, Folder, open_dataset, read_array
 from ..dataset.records import AUDIT, MANIFEST, README, SETTINGS, checksum_of
 from ..model.arrays import Image
 from ..model.errors import DatasetError, SettingError, require_extra

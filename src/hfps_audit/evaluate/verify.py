@@ -8,14 +8,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..dataset.reader import Folder, open_dataset
-from ..model.errors import DatasetError, require_extra
+from ..dataset.integrity import Located, check_dataset
+from ..dataset.reader import Dataset, Folder, open_dataset
+from ..model.errors import DatasetError, MissingExtraError, require_extra
 from ..model.policy import whole_number
 from ..model.results import AuditResult, Finding, Verdict, worst
 from ..parallel import cores
 
 if TYPE_CHECKING:
     from .label_offset.sampling import Offsets
+    from .triplet_times import MiddleTimes
+
+_DEFAULT_SAMPLE = 200
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Verification:
     results: tuple[AuditResult, ...]
     format: int | None = None  # of a folder that `synth` made
     offset: Offsets | None = None  # for anyone else's pairs
+    triplets: MiddleTimes | None = None  # for anyone else's triplets
 
     @property
     def verdict(self) -> Verdict:
@@ -44,6 +49,8 @@ def verify(
 ) -> Verification:
     """Check `folder`, or the pairs in `blur` and `sharp`. A bad dataset gives a verdict."""
     jobs = cores() if jobs is None else whole_number("jobs", jobs)
+    sample = _DEFAULT_SAMPLE if sample is None else whole_number("sample", sample)
+    seed = whole_number("seed", seed, 0, 2**63)
     try:
         dataset = open_dataset(folder, blur=blur, sharp=sharp)
     except DatasetError as error:
@@ -51,31 +58,50 @@ def verify(
         return Verification(
             top, 0, _results(top, [("", Finding("no-dataset", "error", str(error)))])
         )
+    located: list[Located] = [("", finding) for finding in dataset.findings]
+    offsets = times = None
+    if dataset.format in (None, 1):
+        require_extra("video", "checking these images", "cv2")
     if dataset.format:
-        from ..dataset.integrity import check_dataset
+        own = check_dataset(dataset, jobs, progress)
+        located += [(file and dataset.locate(file), finding) for file, finding in own]
+    elif dataset.noun == "triplet":
+        from .triplet_times import check_triplets
 
-        results = _results(dataset.folder, check_dataset(dataset, jobs, progress))
-        return Verification(dataset.folder, len(dataset), results, dataset.format)
-    require_extra("video", "measuring pairs", "cv2")
-    from .label_offset.sampling import DEFAULT_SAMPLE, check_offsets
+        times, found = check_triplets(dataset.entries, sample, seed, jobs, progress)
+        located += found
+    else:
+        from .label_offset.sampling import check_offsets
 
-    sample = DEFAULT_SAMPLE if sample is None else whole_number("sample", sample)
-    seed = whole_number("seed", seed, 0, 2**63)
-    pairs = [entry for entry in dataset.entries if "blur" in entry.files]
-    offsets = check_offsets(pairs, sample=sample, seed=seed, jobs=jobs, progress=progress)
-    findings = (("", finding) for finding in (*dataset.findings, *offsets.findings))
-    return Verification(
-        dataset.folder, len(dataset), _results(dataset.folder, findings), None, offsets
-    )
+        offsets = check_offsets(dataset.entries, sample, seed, jobs, progress)
+        located += [("", finding) for finding in offsets.findings]
+    if len(dataset.splits) > 1:
+        located += _near_copies(dataset, jobs, progress, located)
+    results = _results(dataset.folder, located)
+    return Verification(dataset.folder, len(dataset), results, dataset.format, offsets, times)
 
 
-def _results(folder: str, located: Iterable[tuple[str, Finding]]) -> tuple[AuditResult, ...]:
+def _near_copies(
+    dataset: Dataset, jobs: int, progress: Callable[[int, int], object], known: list[Located]
+) -> list[Located]:
+    if any(finding.id == "split-leak" for _, finding in known):
+        return []
+    try:
+        require_extra("video", "finding re-encoded copies in other splits", "cv2")
+    except MissingExtraError as error:
+        return [("", Finding("not-checked", "note", str(error)))]
+    from .leaks import find_leaks
+
+    return list(find_leaks(dataset, jobs, progress))
+
+
+def _results(folder: str, located: Iterable[Located]) -> tuple[AuditResult, ...]:
     by_file: defaultdict[str, list[Finding]] = defaultdict(list, {"": []})
     for file, finding in located:
         by_file[file].append(finding)
     return tuple(
         AuditResult(
-            os.path.join(folder, file) if file else folder,
+            file or folder,
             worst((finding.severity for finding in findings), "pass"),
             tuple(findings),
         )

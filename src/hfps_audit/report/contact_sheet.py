@@ -14,8 +14,7 @@ from jinja2 import Environment
 
 from ..dataset.baselines import psnr_db
 from ..dataset.published import Entry
-from ..dataset.reader import Dataset
-from ..dataset.reader import _read as read_array
+from ..dataset.reader import Dataset, read_array
 from ..evaluate.aggregate import recording_of
 from ..model.errors import DatasetError
 from ..model.safe_text import printable

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .terminal import Page
 
 _MOST_ROWS = 500  # of a page or a job summary
+_MOST_FILES = 40  # in a terminal
 
 
 def write_verification(page: Page, result: Verification) -> None:
@@ -44,12 +45,16 @@ def write_verification(page: Page, result: Verification) -> None:
             "Dataset" if result.format else "Pairs",
             finding.message,
         )
-    for file in files:
+    for file in files[:_MOST_FILES]:
         for finding in file.findings:
             page.check(finding.severity, "File", f"{file.path}: {finding.message}")
-    if figures := _offset_text(result):
-        page.check("note", "Offset", figures)
-    if result.offset and result.offset.worst_pairs and result.verdict != "pass":
+    if files[_MOST_FILES:]:
+        page.detail(f"and {len(files) - _MOST_FILES:,} more, which --format csv lists")
+    if (
+        result.offset
+        and result.offset.worst_pairs
+        and any(f.severity != "note" for f in result.offset.findings)
+    ):
         rows = [
             [
                 printable(p.name),
@@ -91,6 +96,7 @@ def render_verification(result: Verification, style: str) -> str:
             "pairs": result.pairs,
             "findings": [{"path": path, **vars(finding)} for path, finding in found],
             "offset": offset,
+            "triplets": result.triplets and asdict(result.triplets),
         }
         return json.dumps(record, indent=1) + "\n"
     rows = [["path", "verdict", "finding", "message"], [result.folder, result.verdict, "", summary]]
@@ -108,6 +114,8 @@ def render_verification(result: Verification, style: str) -> str:
     )
     return (
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title>\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        '<link rel="icon" href="data:,">\n'
         "<style>body{font:15px system-ui;margin:1rem}td{padding:.3rem .6rem;vertical-align:top;"
         "overflow-wrap:anywhere;min-width:6rem}tr:first-child{font-weight:700}</style>\n"
         f"<h1>{title}</h1>\n<table>\n<tr>{'</tr><tr>'.join(cells)}</tr>\n</table>\n<p>{rest}</p>\n"
@@ -115,7 +123,7 @@ def render_verification(result: Verification, style: str) -> str:
 
 
 def _tally(result: Verification) -> str:
-    parts = [counted(result.pairs, "pair")]
+    parts = [counted(result.pairs, "triplet" if result.triplets else "pair")]
     if result.format:
         parts.append(f"format {result.format}")
     if result.offset:

@@ -10,7 +10,9 @@ from hfps_audit.evaluate.label_offset.estimates import Estimate, PairOffset, eve
 
 def findings(means, noise=0.003, error=0.004, signed=True, per_sequence=10**6, seed=0):
     shares = np.random.default_rng(seed).normal(means, noise).tolist()
-    offsets = [PairOffset(abs(x), x if signed else None, error, 20, 1) for x in shares]
+    offsets = [
+        PairOffset(abs(x), x if signed else None, abs(x) - error, error, 20, 1) for x in shares
+    ]
     pairs = [
         Sampled(at, f"{at}.png", f"s{at // per_sequence}", "measured", offset)
         for at, offset in enumerate(offsets)

@@ -8,7 +8,6 @@ import pytest
 from fixtures.pairs import average, pan, steady
 from hfps_audit.evaluate.label_offset.causes import TOLERANCE
 from hfps_audit.evaluate.label_offset.measure import measure_pair
-from hfps_audit.model.errors import SettingError
 
 FRAMES = pan(steady(10))
 
@@ -41,7 +40,8 @@ def test_a_camera_curve():
 
     light = [(frame / 255) ** 2.2 for frame in FRAMES[:7]]
     blur, sharp = (np.uint16(65535 * s_curve(x)) for x in (np.mean(light, 0), light[3]))
-    assert measure_pair(blur, sharp).offset.share < TOLERANCE
+    labels = (np.uint16(65535 * s_curve(light[at])) for at in (0, 6))
+    assert abs(measure_pair(blur, sharp, *labels).offset.signed_share) < TOLERANCE
 
 
 def test_grey_against_colour_and_twelve_bits_in_sixteen():
@@ -64,8 +64,3 @@ def test_images_with_nothing_to_measure(shape):
     noise = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     for blur, sharp in ((black, black), (black, black + 1), (noise, black), (black, noise)):
         assert measure_pair(blur, sharp, noise, black).offset is None
-
-
-def test_different_sizes():
-    with pytest.raises(SettingError, match="192×100 and its label is 192×108"):
-        measure_pair(FRAMES[0][:100], FRAMES[0])

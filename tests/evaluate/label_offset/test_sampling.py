@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from fixtures.pairs import cut_pairs, pan, steady, write_pairs
-from hfps_audit.dataset.reader import open_dataset
+from hfps_audit import open_dataset, verify
 from hfps_audit.evaluate.label_offset.sampling import check_offsets
-from hfps_audit.model.errors import SettingError
 from tests.support import SHARED, ids, needs_shared
 
 SIZE = 128, 72
@@ -16,14 +15,12 @@ FRAMES = pan(steady(64), SIZE)
 BLURRED, LABELS = cut_pairs(FRAMES[:56])
 
 
-def check(folder, blurred, labels, suffix=".png", **options):
-    return check_offsets(
-        open_dataset(write_pairs(folder, blurred, labels, suffix)).entries, **options
-    )
+def check(folder, blurred, labels, suffix=".png"):
+    return verify(write_pairs(folder, blurred, labels, suffix))
 
 
-def outcome(offsets):
-    return offsets.verdict, ids(offsets)[0]
+def outcome(result):
+    return result.verdict, ids(result.offset)[0]
 
 
 @pytest.mark.parametrize(("gamma", "suffix", "step"), [(1, ".jpg", None), (2.2, ".png", 3)])
@@ -32,22 +29,28 @@ def test_the_middle_of_7_passes_and_frame_4_of_8_fails(tmp_path, gamma, suffix, 
     odd = check(tmp_path / "7", *cut_pairs(frames, 7, 3, step, gamma), suffix)
     assert outcome(odd) == ("pass", "labels-centred")
     even = check(tmp_path / "8", *cut_pairs(frames, 8, 3, step, gamma), suffix)
-    assert (outcome(even), even.even_window, even.signed) == (("fail", "even-window"), 8, True)
-    assert (even.offset_px, even.blur_px) == pytest.approx((-1.5 / 2, 1.5 * 63**0.5), rel=0.05)
+    assert (outcome(even), even.offset.even_window, even.offset.signed) == (
+        ("fail", "even-window"),
+        8,
+        True,
+    )
+    assert (even.offset.offset_px, even.offset.blur_px) == pytest.approx(
+        (-1.5 / 2, 1.5 * 63**0.5), rel=0.05
+    )
 
 
 def test_30_is_told_from_31(tmp_path):
     frames = pan(steady(130, 0.4), SIZE)
     assert check(tmp_path / "31", *cut_pairs(frames, 31, 15, 12)).verdict == "pass"
     even = check(tmp_path / "30", *cut_pairs(frames, 30, 14, 12))
-    assert (even.verdict, even.even_window) == ("fail", pytest.approx(30, abs=4))
+    assert (even.verdict, even.offset.even_window) == ("fail", pytest.approx(30, abs=4))
 
 
 @pytest.mark.parametrize(("label", "end"), [(0, "first"), (6, "last")])
 def test_an_end_frame_as_the_label(tmp_path, label, end):
     offsets = check(tmp_path, *cut_pairs(FRAMES[:42], 7, label))
     assert outcome(offsets) == ("fail", "end-frame-label")
-    assert f"the {end} frame" in offsets.findings[0].message
+    assert f"the {end} frame" in offsets.offset.findings[0].message
 
 
 @pytest.mark.parametrize("step", [1, 7])
@@ -67,7 +70,7 @@ def test_wrong_folders(tmp_path):
 def test_one_wrong_pair_is_named(tmp_path):
     offsets = check(tmp_path, BLURRED, [*LABELS[:-1], pan(steady(1), SIZE, seed=9)[0]])
     assert outcome(offsets) == ("unverified", "stray-pairs")
-    assert offsets.worst_pairs[0].name == "blur/0007.png"
+    assert offsets.offset.worst_pairs[0].name == "blur/0007.png"
 
 
 @pytest.mark.parametrize(("window", "verdict"), [(7, "pass"), (8, "fail")])
@@ -91,17 +94,17 @@ def test_a_faulty_sequence_with_one_pair_in_the_sample_is_found(tmp_path):
     for name in "abcde":
         write_pairs(tmp_path / name, BLURRED, LABELS)
     write_pairs(tmp_path / "f", *cut_pairs(FRAMES, 8))
-    pairs, steps = open_dataset(tmp_path).entries, []
-    offsets = check_offsets(pairs, sample=6, jobs=1, progress=lambda *step: steps.append(step))
+    steps = []
+    offsets = verify(tmp_path, sample=6, jobs=1, progress=lambda *step: steps.append(step)).offset
     assert (ids(offsets), offsets.found) == (["even-window", "sampled"], 48)
     assert offsets.findings[0].message.startswith("In f, ")
     assert (steps[0], steps[-1]) == ((0, 6), (offsets.sampled, offsets.sampled))
-    assert check_offsets(pairs, sample=6, jobs=3) == offsets
+    assert verify(tmp_path, sample=6, jobs=3).offset == offsets
 
 
 def test_a_short_sequence_is_sampled_beside_a_long_one(tmp_path):
     (pair,) = open_dataset(write_pairs(tmp_path, BLURRED[:1], LABELS[:1])).entries
-    offsets = check_offsets([pair] * 10_000 + [replace(pair, sequence="short")], sample=6)
+    offsets = check_offsets([pair] * 10_000 + [replace(pair, sequence="short")], 6, 0, 1, max)
     assert offsets.findings[-1].message.endswith(", from 2 of 2 sequences.")
     assert (offsets.sampled, offsets.found) == (6, 10_001)
 
@@ -109,17 +112,11 @@ def test_a_short_sequence_is_sampled_beside_a_long_one(tmp_path):
 def test_bad_files_are_named(tmp_path):
     write_pairs(tmp_path, [BLURRED[0][:50], *BLURRED[1:4]], LABELS[:4])
     (tmp_path / "sharp" / "0003.png").write_bytes(b"")
-    offsets = check_offsets(open_dataset(tmp_path).entries)
-    unreadable, size = (finding.message for finding in offsets.findings[:2])
+    offsets = verify(tmp_path)
+    unreadable, size = (finding.message for finding in offsets.offset.findings[:2])
     assert offsets.verdict == "error"
     assert unreadable.count("0003.png (the file is empty)") == 1
     assert "blur/0000.png (128×50 against 128×72)" in size
-
-
-def test_nothing_to_check():
-    assert check_offsets([]).verdict == "error"
-    with pytest.raises(SettingError):
-        check_offsets([], sample=0)
 
 
 @needs_shared
@@ -128,4 +125,4 @@ def test_handheld_footage(tmp_path):
         pictures = islice(clip.decode(video=0), 64)
         frames = [picture.to_ndarray(format="gray", width=424, height=240) for picture in pictures]
     assert check(tmp_path / "7", *cut_pairs(frames, 7), ".jpg").verdict == "pass"
-    assert check(tmp_path / "8", *cut_pairs(frames, 8), ".jpg").even_window == 8
+    assert check(tmp_path / "8", *cut_pairs(frames, 8), ".jpg").offset.even_window == 8

@@ -1,31 +1,41 @@
-"""What a set of measured pairs shows: a fault and its likely cause, a doubt, or centred labels."""
+"""What is wrong with a set of measured pairs, and its likely cause."""
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
+from statistics import fmean, median
 
 import numpy as np
 
-from .estimates import Estimate, PairOffset, estimate, even_window, novelty
+from .estimates import Estimate, PairOffset, Shift, estimate, even_window, independence
 from .measure import PairOutcome
+from .paths import lengths
 
 FEWEST_PAIRS = 5
 # Offsets are shares of the blur's length. An even window of N frames gives about 1 / 2N.
 TOLERANCE = 0.008  # perspective and compression leave up to 0.005 on centred real footage
 SMALLEST_FAULT = 0.011  # N = 44
-PASS_LIMIT = 0.04  # a pass rules out every even window up to N = 12
 FAIL_RISK, PASS_RISK = 0.002, 0.05
-_EVEN_BELOW, _END_FRAME = 0.17, (0.27, 0.6)  # N = 4 gives 0.13; the first of 2, 0.29
-_WILD_SHARE = 0.25
+_SCATTERED, _SCATTERED_PX = 0.06, 0.75  # GoPro's labels are 0.003 off
+_SHIFT_FAULT_PX = 0.9  # one pixel, less the error of its measurement
+_OUTLYING_SHARE = 0.25
+# The cause of an offset up to each size. N = 4 gives 0.13, and the first frame of 2 gives 0.29.
+_CAUSES = (
+    (0.17, "even-window", ", as a middle frame of an even window does, with N about {window}"),
+    (0.27, "off-centre-labels", ""),
+    (0.6, "end-frame-label", ", as the {end} frame of the window does"),
+    (math.inf, "shifted-names", ", outside the blur, so they belong to other pairs"),
+)
+_SHIFTED = "so the names are shifted by one, or each label is an end of its window"
 _PAIRING_FAULTS: dict[PairOutcome, tuple[str, str]] = {
     "swapped": ("swapped-folders", "the label is the blurred image, and the other is sharp"),
     "unrelated": ("unrelated-images", "the blurred image and its label show different things"),
-    "matches-previous": ("shifted-names", "the blur is centred on the label of the pair before"),
-    "matches-next": ("shifted-names", "the blur is centred on the label of the next pair"),
+    "matches-previous": ("shifted-names", f"the blur fits the previous pair's label, {_SHIFTED}"),
+    "matches-next": ("shifted-names", f"the blur fits the next pair's label, {_SHIFTED}"),
 }
 
 
@@ -36,56 +46,38 @@ class Sampled:
     sequence: str
     kind: PairOutcome
     offset: PairOffset | None
+    shift: Shift | None = None
 
     @property
-    def is_wild(self) -> bool:
-        """Wrong beyond doubt, even alone."""
-        if self.offset is None:
+    def is_outlier(self) -> bool:
+        """Clearly wrong, even alone."""
+        if self.kind in _PAIRING_FAULTS or self.offset is None:
             return self.kind in _PAIRING_FAULTS
-        least = _WILD_SHARE if self.kind == "measured" else 0.1
-        return self.offset.share > max(least, 8 * self.offset.error)
+        return self.offset.share > max(_OUTLYING_SHARE, 8 * self.offset.error)
 
 
 @dataclass(frozen=True)
 class OffsetSummary:
     """The offsets of at least `FEWEST_PAIRS` pairs."""
 
-    offsets: tuple[PairOffset, ...]
-    signed: Estimate | None
+    count: int
+    best: Estimate  # with a sign where that is known, and hides no offset
+    is_signed: bool
+    is_steady: bool  # the offsets have one size
     unsigned: Estimate
+    distance: Estimate  # in any direction
+    error: float  # this and the rest are of a typical pair
+    blur_px: float
+    step_share: float | None
 
-    @property
-    def best(self) -> Estimate:
-        """The signed mean, unless it hides an offset of one size and either sign."""
-        if self.signed is None or (
-            self.is_steady and abs(self.signed.mean) < self.unsigned.mean / 2
-        ):
-            return self.unsigned
-        return self.signed
-
-    @property
-    def is_steady(self) -> bool:
-        """Whether the offsets have one size. Noise about zero has a spread of 0.76 of its mean."""
-        unsigned = self.unsigned
+    def __str__(self) -> str:
+        mean = self.best.mean
+        side = "from" if not self.is_signed else "after" if mean > 0 else "before"
         return (
-            len(self.offsets) >= 8
-            and unsigned.spread < 0.25 * unsigned.mean
-            and unsigned.mean > max(SMALLEST_FAULT, 2.5 * self.error)
+            f"the labels lie {abs(mean):.2%} ± {self.best.margin(PASS_RISK):.2%} of the blur's "
+            f"length {side} its middle ({abs(mean) * self.blur_px:.2f} of {self.blur_px:.1f} px, "
+            f"over {self.count:,} pairs)"
         )
-
-    @property
-    def error(self) -> float:
-        """Of a typical pair."""
-        return median(offset.error for offset in self.offsets)
-
-    @property
-    def blur_px(self) -> float:
-        return median(offset.blur_px for offset in self.offsets)
-
-    @property
-    def step_share(self) -> float | None:
-        steps = [offset.step_share for offset in self.offsets if offset.step_share]
-        return median(steps) if steps else None
 
 
 @dataclass(frozen=True)
@@ -99,12 +91,61 @@ def pool_offsets(pairs: Sequence[Sampled]) -> OffsetSummary | None:
     measured = [(pair, pair.offset) for pair in pairs if pair.offset]
     if len(measured) < FEWEST_PAIRS:
         return None
-    directed = [(pair, offset) for pair, offset in measured if offset.signed_share is not None]
-    signed = None
-    if len(directed) >= max(FEWEST_PAIRS, len(measured) / 4):
-        signed = _estimate(directed, [offset.signed_share or 0 for _, offset in directed])
-    offsets = tuple(offset for _, offset in measured)
-    return OffsetSummary(offsets, signed, _estimate(measured, [offset.share for offset in offsets]))
+    offsets = [offset for _, offset in measured]
+    independent = fmean(
+        independence(offset.step_share, b.index - a.index) if a.sequence == b.sequence else 1
+        for (a, _), (b, offset) in pairwise(measured)
+    )
+    errors = [offset.error for offset in offsets]
+    error = median(errors)
+    best = unsigned = estimate([offset.share for offset in offsets], errors, independent)
+    # Noise about zero has a spread of 0.76 of its mean.
+    is_steady = len(offsets) >= 8 and unsigned.mean > max(
+        4 * unsigned.spread, 2.5 * error, SMALLEST_FAULT
+    )
+    directed = [
+        (o.signed_share, o.error, o.step_share or 0) for o in offsets if o.signed_share is not None
+    ]
+    step_share = None
+    if len(directed) >= max(FEWEST_PAIRS, len(offsets) / 4):
+        shares, their_errors, steps = zip(*directed, strict=True)
+        signed, step_share = estimate(shares, their_errors, independent), median(steps)
+        if not (is_steady and abs(signed.mean) < unsigned.mean / 2):
+            best = signed
+    distance = estimate([o.distance_share for o in offsets], [error] * len(offsets), independent)
+    blur_px = median(offset.blur_px for offset in offsets)
+    return OffsetSummary(
+        len(offsets),
+        best,
+        best is not unsigned,
+        is_steady,
+        unsigned,
+        distance,
+        error,
+        blur_px,
+        step_share,
+    )
+
+
+def fixed_shift(
+    pairs: Sequence[Sampled], summary: OffsetSummary | None
+) -> tuple[float, float] | None:
+    """The shift that most labels share, unless a fault of timing explains them about as well."""
+    shifts = np.array([list(vars(pair.shift).values()) for pair in pairs if pair.shift])
+    if len(shifts) < FEWEST_PAIRS:
+        return None
+    x_px, y_px, misfit_px, timing_px = np.median(shifts, axis=0).tolist()
+    misfit_px = math.hypot(misfit_px, np.median(lengths(shifts[:, :2] - (x_px, y_px))))
+    timing_px = math.hypot(timing_px, summary.best.spread * summary.blur_px if summary else 0)
+    fits = misfit_px < 0.4 * math.hypot(x_px, y_px) and 1.5 * misfit_px + 0.1 < timing_px
+    return (x_px, y_px) if fits else None
+
+
+def shift_clause(x_px: float, y_px: float) -> str:
+    return (
+        f"the labels are shifted by {math.hypot(x_px, y_px):.1f} px "
+        f"(x {x_px:+z.1f}, y {y_px:+z.1f}) whatever the motion, as between two cameras"
+    )
 
 
 def find_fault(
@@ -114,87 +155,41 @@ def find_fault(
     kinds = Counter(pair.kind for pair in pairs)
     if kinds["identical"] >= max(2, 0.9 * len(pairs)):
         return Fault("identical-images", "the blurred images are copies of their labels")
-    summary = pool_offsets(pairs)
-    telling = len(pairs) - kinds["unclear"] - kinds["identical"]
+    judged = len(pairs) - kinds["unclear"] - kinds["identical"]
     for kind, (finding_id, clause) in _PAIRING_FAULTS.items():
-        wild = sum(pair.is_wild for pair in pairs if pair.kind == kind)
-        if wild >= 3 and kinds[kind] >= max(telling / 2, len(pairs) / 5):
-            clause = f"in {kinds[kind]:,} of {len(pairs):,} pairs {clause}"
-            if finding_id == "shifted-names":
-                clause += f", so {_shifted(summary)}"
-            return Fault(finding_id, clause)
+        if kinds[kind] >= max(3, judged / 2, len(pairs) / 5):
+            return Fault(finding_id, f"in {kinds[kind]:,} of {len(pairs):,} pairs {clause}")
+    summary = pool_offsets(pairs)
+    if shift := fixed_shift(pairs, summary):
+        is_fault = math.hypot(*shift) >= _SHIFT_FAULT_PX
+        return Fault("misaligned-labels", shift_clause(*shift)) if is_fault else None
     if summary is None:
         return None
-    best = summary.best
-    if (
-        (best is summary.signed or summary.is_steady)
-        and abs(best.mean) > SMALLEST_FAULT
-        and best.at_least(risk) > tolerance
+    best, distance = summary.best, summary.distance
+    if (summary.is_signed or summary.is_steady) and (
+        abs(best.mean) > SMALLEST_FAULT and best.at_least(risk) > tolerance
     ):
-        return _cause(summary, best)
-    if summary.unsigned.at_least(risk) > 0.15:
-        return _cause(summary, summary.unsigned)
+        return _cause(summary)
+    # In video, a tremor moves centred labels off too, so more evidence is asked for.
+    least = distance.at_least(risk) if summary.is_signed else 2 * distance.at_least(25 * risk)
+    distance_px = distance.mean * summary.blur_px
+    if min(least, distance.mean) > _SCATTERED and distance_px > _SCATTERED_PX:
+        clause = (
+            f"the labels lie {distance.mean:.1%} ± {distance.margin(PASS_RISK):.1%} of the blur's "
+            f"length from its centre ({distance_px:.1f} of {summary.blur_px:.1f} px, over "
+            f"{summary.count:,} pairs), and no common direction was found"
+        )
+        return Fault("misaligned-labels", clause)
     return None
 
 
-def find_doubt(summary: OffsetSummary) -> str | None:
-    """Why labels without a fault cannot pass."""
-    best, unsigned = summary.best, summary.unsigned
-    # Without a sign, noise alone gives a mean above zero, but not one with a small spread.
-    leans = best is summary.signed or best.spread < best.mean / 2
-    if best.at_most(PASS_RISK) > PASS_LIMIT or (
-        leans and abs(best.mean) > SMALLEST_FAULT and best.at_least(PASS_RISK) > 0
-    ):
-        clause = f"{describe(summary, best)}, which neither shows a fault nor rules one out"
-        if summary.signed is None:
-            clause += "; neighbouring pairs do not give the direction of motion"
-        return clause
-    if unsigned.mean > min(max(PASS_LIMIT, 4 * summary.error), 2 * PASS_LIMIT):
-        return f"the labels are centred on average, but {unsigned.mean:.1%} of the blur off each"
-    return None
-
-
-def describe(summary: OffsetSummary, offset: Estimate) -> str:
-    side = "from" if offset is not summary.signed else "after" if offset.mean > 0 else "before"
-    return (
-        f"the labels lie {abs(offset.mean):.2%} ± {offset.margin(PASS_RISK):.2%} of the blur's "
-        f"length {side} its middle ({abs(offset.mean) * summary.blur_px:.2f} of "
-        f"{summary.blur_px:.1f} px, over {len(summary.offsets):,} pairs)"
-    )
-
-
-def _estimate(measured: list[tuple[Sampled, PairOffset]], shares: list[float]) -> Estimate:
-    novelties = [1.0] + [
-        novelty(offset.step_share, pair.index - earlier.index)
-        if pair.sequence == earlier.sequence
-        else 1.0
-        for (earlier, _), (pair, offset) in pairwise(measured)
-    ]
-    errors = [offset.error for _, offset in measured]
-    return estimate(np.array(shares), np.array(errors), np.array(novelties))
-
-
-def _cause(summary: OffsetSummary, offset: Estimate) -> Fault:
-    share, step, found = abs(offset.mean), summary.step_share, describe(summary, offset)
-    is_signed = offset is summary.signed
-    if offset.spread > 0.5 * share and offset.spread > 3 * summary.error:
-        return Fault("off-centre-labels", f"{found}, by amounts that differ from pair to pair")
-    if is_signed and step and 0.8 < share / step < 1.3:
-        return Fault("shifted-names", f"{found}, as far as the next label, so {_shifted(summary)}")
-    if share < _EVEN_BELOW:
-        window = even_window(share)
-        clause = f"{found}, as a middle frame of an even window does, with N about {window}"
-        return Fault("even-window", clause, window)
-    if _END_FRAME[0] < share < _END_FRAME[1]:
-        end = "first or last" if not is_signed else "last" if offset.mean > 0 else "first"
-        return Fault("end-frame-label", f"{found}, as the {end} frame of the window does")
-    if share >= _END_FRAME[1]:
-        return Fault("shifted-names", f"{found}, outside the blur, so they belong to other pairs")
-    return Fault("off-centre-labels", found)
-
-
-def _shifted(summary: OffsetSummary | None) -> str:
-    """With windows half a length apart, one's end frame is the next one's middle."""
-    step = summary.step_share if summary else None
-    either = step is not None and _END_FRAME[0] < step < _END_FRAME[1]
-    return "the names are shifted by one" + ", or each label is an end of its window" * either
+def _cause(summary: OffsetSummary) -> Fault:
+    mean, spread, step = summary.best.mean, summary.best.spread, summary.step_share
+    if spread > max(0.5 * abs(mean), 3 * summary.error):
+        return Fault("off-centre-labels", f"{summary}, by amounts that differ from pair to pair")
+    if summary.is_signed and step and 0.8 < abs(mean) / step < 1.3:
+        return Fault("shifted-names", f"{summary}, as far as the next label, {_SHIFTED}")
+    finding_id, clause = next(row[1:] for row in _CAUSES if abs(mean) < row[0])
+    window = even_window(abs(mean)) if finding_id == "even-window" else None
+    end = "first or last" if not summary.is_signed else "last" if mean > 0 else "first"
+    return Fault(finding_id, f"{summary}{clause.format(window=window, end=end)}", window)

@@ -11,22 +11,22 @@ from ...model.results import Finding
 from .causes import (
     FAIL_RISK,
     FEWEST_PAIRS,
-    PASS_LIMIT,
     PASS_RISK,
     SMALLEST_FAULT,
     Fault,
     Sampled,
-    describe,
-    find_doubt,
     find_fault,
+    fixed_shift,
     pool_offsets,
+    shift_clause,
 )
-from .streaks import SHORTEST_BLUR_PX
+from .measure import SHORTEST_BLUR_PX
 
+_PASS_LIMIT = 0.04  # a pass rules out every even window up to N = 12
 _STRETCH_PAIRS = 8
 _STRETCH_TOLERANCE = 0.025  # a short stretch has one kind of motion, and that motion's bias
 _FEWEST_MEASURED_SHARE = 0.2
-_WILD_DOUBT_SHARE, _WILD_FAIL_SHARE = 0.02, 0.2
+_OUTLIERS_UNVERIFIED, _OUTLIERS_FAIL = 0.02, 0.2
 
 _Part = tuple[str, Sequence[Sampled], Fault]  # where, which pairs, and what is wrong there
 
@@ -40,37 +40,44 @@ def conclude(
     """
     sequences = defaultdict(list)
     for pair in sorted([*sample, *extra], key=lambda pair: pair.index):
-        sequences[pair.sequence].append(pair)
-    whole, parts = find_fault(sample), _faulty_parts(sequences)
-    faulty = {pair.index for _, pairs, _ in parts for pair in pairs}
-    rest = [pair for pair in sample if pair.index not in faulty]
-    if whole and not (parts and (_is_sound(rest) or len({fault.id for *_, fault in parts}) > 1)):
-        return [Finding(whole.id, "fail", _sentence(whole.clause))], whole.window
-    if parts:
+        sequences[pair.sequence or "the top folder"].append(pair)
+    # The risk is shared out, so that a larger dataset is no likelier to fail by chance.
+    risk = FAIL_RISK * min(_STRETCH_PAIRS / (len(sample) + len(extra)), 1)
+    parts = [
+        part
+        for name, pairs in sequences.items()
+        for part in _widest(name, pairs, FAIL_RISK / len(sequences), _faulty_stretches(pairs, risk))
+    ]
+    if parts := _widest("", sample, FAIL_RISK, parts):
         return _part_findings(parts), next((f.window for *_, f in parts if f.window), None)
-    findings = _wild_findings(sample, extra)
-    if not any(finding.severity == "fail" for finding in findings):
-        findings = _doubts(sample, sequences) + findings
-    return findings or _notes(sample), None
+    outliers = [pair.name for pair in sample if pair.is_outlier]
+    message = (
+        f"In {len(outliers):,} of {len(sample):,} pairs the label is far from the middle of the "
+        f"blur, or not in it: {some_of(outliers)}."
+    )
+    if len(outliers) >= max(3, _OUTLIERS_FAIL * len(sample)):
+        return [Finding("stray-pairs", "fail", message)], None
+    findings = _reasons_not_to_pass(sample, sequences)
+    if len(outliers) >= _OUTLIERS_UNVERIFIED * len(sample) or (
+        outliers and any(p.is_outlier for p in extra)
+    ):
+        return [*findings, Finding("stray-pairs", "unverified", message)], None
+    return findings or _notes(sample) + [Finding("stray-pairs", "note", message)] * bool(
+        outliers
+    ), None
 
 
-def _is_sound(pairs: Sequence[Sampled]) -> bool:
-    summary = pool_offsets(pairs)
-    return summary is not None and not find_fault(pairs) and not find_doubt(summary)
-
-
-def _faulty_parts(sequences: dict[str, list[Sampled]]) -> list[_Part]:
-    """The risk is shared out, so that a larger dataset is no likelier to fail by chance."""
-    parts: list[_Part] = []
-    stretches = sum(map(len, sequences.values())) / _STRETCH_PAIRS
-    for name, pairs in sequences.items():
-        found = _faulty_stretches(pairs, FAIL_RISK / max(stretches, 1))
-        faulty = {pair.index for _, stretch, _ in found for pair in stretch}
-        fault = find_fault(pairs, FAIL_RISK / len(sequences))
-        if fault and not _is_sound([pair for pair in pairs if pair.index not in faulty]):
-            found = [(name or "the top folder", pairs, fault)]
-        parts += found
-    return parts
+def _widest(name: str, pairs: Sequence[Sampled], risk: float, parts: list[_Part]) -> list[_Part]:
+    """The fault of all `pairs`, unless their faulty `parts` say more."""
+    fault, faulty = find_fault(pairs, risk), {pair.index for _, own, _ in parts for pair in own}
+    rest = [pair for pair in pairs if pair.index not in faulty]
+    is_rest_centred = not find_fault(rest) and not _reasons_not_to_pass(rest, {})
+    has_several = not name and len({each.id for *_, each in parts}) > 1
+    return (
+        [(name, pairs, fault)]
+        if fault and not (parts and (is_rest_centred or has_several))
+        else parts
+    )
 
 
 def _faulty_stretches(pairs: list[Sampled], risk: float) -> list[_Part]:
@@ -95,57 +102,44 @@ def _part_findings(parts: list[_Part]) -> list[Finding]:
         by_cause[fault.id].append((where, fault.clause))
     findings = []
     for finding_id, ((first, clause), *others) in by_cause.items():
-        message = f"In {first}, {clause}."
+        message = _sentence(f"in {first}, {clause}" if first else clause)
         if others:
             message += f" Likewise in {some_of([where for where, _ in others])}."
         findings.append(Finding(finding_id, "fail", message))
     return findings
 
 
-def _wild(pairs: Sequence[Sampled]) -> list[str]:
-    return [pair.name for pair in pairs if pair.is_wild]
-
-
-def _wild_findings(sample: Sequence[Sampled], extra: Sequence[Sampled]) -> list[Finding]:
-    wild = _wild(sample)
-    if not wild or (len(wild) < _WILD_DOUBT_SHARE * len(sample) and not _wild(extra)):
-        return []
-    fails = len(wild) >= max(3, _WILD_FAIL_SHARE * len(sample))
-    return [Finding("stray-pairs", "fail" if fails else "unverified", _wild_message(sample))]
-
-
-def _wild_message(sample: Sequence[Sampled]) -> str:
-    wild = _wild(sample)
-    return (
-        f"In {len(wild):,} of {len(sample):,} pairs the label is far from the middle of the blur, "
-        f"or not in it: {some_of(wild)}."
-    )
-
-
-def _doubts(sample: Sequence[Sampled], sequences: dict[str, list[Sampled]]) -> list[Finding]:
+def _reasons_not_to_pass(
+    sample: Sequence[Sampled], sequences: dict[str, list[Sampled]]
+) -> list[Finding]:
     summary = pool_offsets(sample)
     measured = sum(pair.offset is not None for pair in sample)
     if summary is None or measured < _FEWEST_MEASURED_SHARE * len(sample):
         needed = max(FEWEST_PAIRS, math.ceil(_FEWEST_MEASURED_SHARE * len(sample)))
         message = (
             f"{measured:,} of {len(sample):,} pairs could be measured, and a verdict needs "
-            f"{needed:,}. An eighth of the picture must show a steady blur, from "
-            f"{SHORTEST_BLUR_PX} px to about a third of its size."
+            f"{needed:,}. Part of the picture must show a steady blur, from {SHORTEST_BLUR_PX} px "
+            "to about a third of its size."
         )
         return [Finding("too-little-motion", "unverified", message)]
-    if doubt := find_doubt(summary):
-        return [Finding("offset-uncertain", "unverified", _sentence(doubt))]
-    if suspect := [name for name, pairs in sequences.items() if _leans(pairs, len(sequences))]:
-        where = some_of([name or "the top folder" for name in suspect])
-        message = f"The labels in {where} seem off centre, but too few pairs show it to be sure."
-        return [Finding("offset-uncertain", "unverified", message)]
-    return []
+    best, unsigned = summary.best, summary.unsigned
+    # Without a sign, noise alone gives a mean above zero, but not one with a small spread.
+    leans = (summary.is_signed or best.spread < best.mean / 2) and best.at_least(PASS_RISK) > 0
+    if best.at_most(PASS_RISK) > _PASS_LIMIT or (leans and abs(best.mean) > SMALLEST_FAULT):
+        clause = f"{summary}, which neither shows a fault nor rules one out"
+    elif (each := max(unsigned.mean, summary.distance.mean)) > _PASS_LIMIT:
+        clause = f"the labels are centred on average, but {each:.1%} of the blur off each"
+    elif suspect := [name for name, pairs in sequences.items() if _leans(pairs, len(sequences))]:
+        clause = f"the labels in {some_of(suspect)} seem off centre, but too few pairs show it"
+    else:
+        return []
+    return [Finding("offset-uncertain", "unverified", _sentence(clause))]
 
 
 def _leans(pairs: Sequence[Sampled], sequences: int) -> bool:
     """Whether a sequence looks faulty, short of the evidence to fail it."""
     offsets = [pair.offset for pair in pairs if pair.offset]
-    clearly_off = sum(offset.share > max(PASS_LIMIT, 5 * offset.error) for offset in offsets)
+    clearly_off = sum(offset.share > max(_PASS_LIMIT, 5 * offset.error) for offset in offsets)
     if clearly_off >= max(2, 0.75 * len(offsets)):
         return True
     return sequences > 1 and find_fault(pairs, PASS_RISK / sequences) is not None
@@ -156,7 +150,9 @@ def _notes(sample: Sequence[Sampled]) -> list[Finding]:
     assert summary is not None
     # The largest even N whose offset, about 1 / 2N, lies outside the interval.
     ruled_out = 2 * int(0.25 / max(summary.best.at_most(PASS_RISK), SMALLEST_FAULT))
-    clause = f"{describe(summary, summary.best)}, which rules out even windows up to {ruled_out}"
+    clause = f"{summary}, which rules out even windows up to {ruled_out}"
+    if shift := fixed_shift(sample, summary):
+        clause += f"; {shift_clause(*shift)}"
     findings = [Finding("labels-centred", "note", _sentence(clause))]
     if summary.best.spread > max(SMALLEST_FAULT, 2 * summary.error):
         message = (
@@ -164,8 +160,6 @@ def _notes(sample: Sequence[Sampled]) -> list[Finding]:
             "length, as it does where frames were lost or the camera shook."
         )
         findings.append(Finding("offsets-vary", "note", message))
-    if _wild(sample):
-        findings.append(Finding("stray-pairs", "note", _wild_message(sample)))
     measured = {pair.sequence for pair in sample if pair.offset}
     if silent := list(dict.fromkeys(p.sequence for p in sample if p.sequence not in measured)):
         where = some_of([name or "the top folder" for name in silent])

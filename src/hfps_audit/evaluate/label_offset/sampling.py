@@ -11,15 +11,14 @@ from functools import partial
 from itertools import pairwise
 
 from ...dataset.published import Entry, some_of
-from ...model.errors import SettingError, UnreadableError
-from ...model.results import Finding, Verdict, worst
-from ...parallel import cores, map_in_order
+from ...model.errors import UnreadableError
+from ...model.results import Finding
+from ...parallel import map_in_order
 from ...video.image_files import read_image
-from .causes import PASS_RISK, SMALLEST_FAULT, Sampled, pool_offsets
+from .causes import PASS_RISK, SMALLEST_FAULT, Sampled, fixed_shift, pool_offsets
 from .conclusions import conclude
 from .measure import PairOutcome, measure_pair
 
-DEFAULT_SAMPLE = 200
 _SUSPECTS, _PAIRS_AROUND_A_SUSPECT = 4, 12
 _WORST_PAIRS = 5
 
@@ -47,11 +46,8 @@ class Offsets:
     spread_share: float | None = None  # the standard deviation of one pair's offset
     blur_px: float | None = None
     even_window: int | None = None
+    shift_px: tuple[float, float] | None = None  # of every label alike: to the right, and down
     worst_pairs: tuple[WorstPair, ...] = ()
-
-    @property
-    def verdict(self) -> Verdict:
-        return worst((finding.severity for finding in self.findings), "pass")
 
 
 @dataclass(frozen=True)
@@ -62,18 +58,15 @@ class _Unusable:
 
 def check_offsets(
     pairs: Sequence[Entry],
-    *,
-    sample: int = DEFAULT_SAMPLE,
-    seed: int = 0,
-    jobs: int | None = None,
-    progress: Callable[[int, int], object] = lambda done, total: None,
+    sample: int,
+    seed: int,
+    jobs: int,
+    progress: Callable[[int, int], object],
 ) -> Offsets:
     """Measure `sample` pairs spread over the list, then a few more near any that look wrong.
 
     The total given to `progress` grows once if there are such pairs.
     """
-    if sample < 1 or (jobs is not None and jobs < 1):
-        raise SettingError("the sample and the number of jobs must be at least 1")
     if not pairs:
         return Offsets((Finding("no-pairs", "error", "There are no pairs to check."),), 0, 0, 0)
     results: dict[int, Sampled | _Unusable] = {}
@@ -81,31 +74,32 @@ def check_offsets(
     def measure(indices: list[int]) -> list[Sampled]:
         total = len(results) + len(indices)
         progress(len(results), total)
-        measured = map_in_order(partial(_measure, pairs), indices, jobs or cores())
+        measured = map_in_order(partial(_measure, pairs), indices, jobs)
         for at, result in zip(indices, measured, strict=True):
             results[at] = result
             progress(len(results), total)
         return [result for at in indices if isinstance(result := results[at], Sampled)]
 
-    first = measure(_spread(pairs, sample, random.Random(seed)))
+    first = measure(spread_sample(pairs, sample, seed))
     nearby = sorted(_near_suspects(pairs, first, len(pairs) // sample) - results.keys())
     extra = measure(nearby) if nearby else []
     findings, window = conclude(first, extra) if first else ([], None)
-    findings = [*_unusable_findings(results), *findings, *_sample_findings(pairs, results, seed)]
-    usable = first + extra
+    findings = [*_unusable_findings(results), *findings, *sample_findings(pairs, results, seed)]
+    usable, summary = first + extra, pool_offsets(first)
     offsets = Offsets(
         tuple(findings),
         len(pairs),
         len(results),
         sum(pair.offset is not None for pair in usable),
         even_window=window,
+        shift_px=fixed_shift(first, summary),
         worst_pairs=_worst(usable),
     )
-    if not (summary := pool_offsets(first)):
+    if not summary:
         return offsets
     return replace(
         offsets,
-        signed=summary.best is summary.signed,
+        signed=summary.is_signed,
         offset_share=summary.best.mean,
         offset_px=summary.best.mean * summary.blur_px,
         margin_share=summary.best.margin(PASS_RISK),
@@ -114,12 +108,13 @@ def check_offsets(
     )
 
 
-def _spread(pairs: Sequence[Entry], sample: int, chance: random.Random) -> list[int]:
+def spread_sample(pairs: Sequence[Entry], sample: int, seed: int) -> list[int]:
     """One pair from each of `sample` equal stretches. Sequences that this misses then take up to
     half of the places from those that have several.
     """
     if len(pairs) <= sample:
         return list(range(len(pairs)))
+    chance = random.Random(seed)
     bounds = [len(pairs) * part // sample for part in range(sample + 1)]
     chosen = [chance.randrange(start, end) for start, end in pairwise(bounds)]
     reached = {pairs[at].sequence: at for at in chosen}
@@ -178,7 +173,7 @@ def _measure(pairs: Sequence[Entry], at: int) -> Sampled | _Unusable:
         sizes = (f"{image.shape[1]}×{image.shape[0]}" for image in (blur, sharp))
         return _Unusable("size-mismatch", f"{pair.name} ({' against '.join(sizes)})")
     found = measure_pair(blur, sharp, images.get(2), images.get(3))
-    return Sampled(at, pair.name, pair.sequence, found.kind, found.offset)
+    return Sampled(at, pair.name, pair.sequence, found.kind, found.offset, found.shift)
 
 
 def _unusable_findings(results: dict[int, Sampled | _Unusable]) -> list[Finding]:
@@ -195,10 +190,10 @@ def _unusable_findings(results: dict[int, Sampled | _Unusable]) -> list[Finding]
     return findings
 
 
-def _sample_findings(pairs: Sequence[Entry], sampled: Collection[int], seed: int) -> list[Finding]:
+def sample_findings(pairs: Sequence[Entry], sampled: Collection[int], seed: int) -> list[Finding]:
     if len(sampled) == len(pairs):
         return []
-    message = f"{len(sampled):,} of {len(pairs):,} pairs were sampled, with seed {seed}"
+    message = f"{len(sampled):,} of {len(pairs):,} were sampled, with seed {seed}"
     reached, sequences = {pairs[at].sequence for at in sampled}, {pair.sequence for pair in pairs}
     if len(sequences) > 1:
         message += f", from {len(reached):,} of {len(sequences):,} sequences"
