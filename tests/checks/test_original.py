@@ -58,10 +58,11 @@ def test_folder_is_matched_by_name(cli):
     results = hfps_audit.audit_many("public", original=Path("raw"))
     assert [ids(result)[-1] for result in results] == [
         "no-original",
-        *["matches-original"] * 2,
+        "matches-original",
+        "original-unproven",  # its times are even, and it has no pictures to compare
         "no-original",
     ]
-    assert cli("public/b", "raw/b").code == 0
+    assert cli("raw/b").code == 0
     assert cli("public", "--original", "absent").code == 2
     assert cli("public/other.mp4", "--original", ".", "--trust-encoded").code == 3
 

@@ -31,7 +31,7 @@ def test_stamps_taken_on_arrival_lose_nothing_and_do_not_pass(lateness):
 def test_the_same_holds_in_mp4(cli):
     write_clip("a.mov", arrivals(np.arange(600), late(600)).astype(int) + np.arange(600), 10**6)
     assert "too rough to judge" in cli("a.mov").flat
-    assert "stamps wander" in cli("explain", "a.mov").flat
+    assert "timestamps scatter" in cli("explain", "a.mov").flat
 
 
 def test_a_lasting_shift_or_a_counter_still_shows_a_loss():
@@ -70,7 +70,7 @@ def test_a_join_or_a_varying_rate_is_not_lateness(slots):
     assert (result.verdict, ids(result)[0]) == ("fail", "held-intervals")
 
 
-def test_slight_wander_is_only_suspected():
+def test_slight_lateness_is_only_suspected():
     result = audit_ticks(arrivals(np.arange(300), late(300, 0.05)), 10**6)
     assert (result.verdict, result.timing.missing_frames) == ("fail", 0)
     assert "rough-stamps" in ids(result)

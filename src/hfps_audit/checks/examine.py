@@ -11,7 +11,7 @@ from ..inputs.readers import read_clip
 from ..model.arrays import Bools, Floats, Ints
 from ..model.clip import Clip, Location
 from ..model.errors import ClipError, SettingError
-from ..model.findings import APPLE_ORIGINAL
+from ..model.findings import apple_advice
 from ..model.motion_result import Motion
 from ..model.policy import Policy
 from ..model.results import Finding
@@ -47,10 +47,10 @@ class Examined:
         if expected and abs(rate - expected) > _RATE_TOLERANCE * expected:
             kind = f"capture rate ({self.capture_fps_from})" if self.capture_fps else "nominal rate"
             message = f"the {kind} is {rate:.5g} fps, not the expected {expected:g}"
-            advice = APPLE_ORIGINAL if self.clip.source.is_apple and rate < expected else None
+            advice = apple_advice(rate) if self.clip.source.is_apple and rate < expected else None
             found.append(Finding("unexpected-rate", "fail", message, advice))
         if self.spacing.is_rough:
-            message = "the stamps are too rough to judge: late ones are paid back by early ones"
+            message = "the stamps are too rough to judge: they come late by varying amounts"
             none = "" if self.spacing.missing_frames else ", and no frame is seen to be missing"
             found.append(Finding("rough-stamps", "unverified", message + none))
         return tuple(found)
@@ -100,7 +100,7 @@ def examine(
     source: Location | Clip, policy: Policy, evidence: bool = False, motion: Motion | None = None
 ) -> Examined:
     """`motion` is what an earlier look at the same clip found, and saves decoding it again."""
-    clip = _as_clip(source, policy, evidence or policy.decode)
+    clip = _as_clip(source, policy, evidence or policy.decode or bool(policy.original))
     if clip.frames < 3:
         stored = f" of {clip.stored_frames:,} stored" if clip.stored_frames else ""
         raise ClipError(
@@ -109,15 +109,13 @@ def examine(
     spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts, clip.lost)
     inherited = original = None
     if policy.original:
-        clip, spacing, inherited, original = _beside_original(
-            clip, spacing, policy, policy.original
-        )
+        clip, spacing, inherited, original = _with_original(source, clip, spacing, policy)
     if policy.decode and motion is None:
         if isinstance(source, Clip):
             raise SettingError("decode needs the file itself, not a Clip")
         from ..motion.scan import inspect_pictures
 
-        motion = inspect_pictures(source, clip, spacing)
+        motion = inspect_pictures(source, clip, spacing, policy.capture_fps or clip.capture_fps)
     if motion and motion.scene_cuts:
         clip = replace(clip, cuts=np.union1d(clip.cuts, motion.scene_cuts))
         spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts, clip.lost)
@@ -153,21 +151,25 @@ def _as_clip(source: Location | Clip, policy: Policy, evidence: bool) -> Clip:
     return source
 
 
-def _beside_original(
-    clip: Clip, spacing: Spacing, policy: Policy, place: str
+def _with_original(
+    source: Location | Clip, clip: Clip, spacing: Spacing, policy: Policy
 ) -> tuple[Clip, Spacing, Trust | None, str | None]:
-    from .original import compare, find_original, timed_as
+    """The clip on its original's clock, the trust that it inherits, and where the original is."""
+    from .original import Located, compare, find_original, timed_as
 
-    location = find_original(
-        clip.path, place, not weigh_trust(clip, spacing, Policy(), None, None).objection
-    )
+    is_trusted = not weigh_trust(clip, spacing, Policy(), None, None).objection
+    location = find_original(clip.path, policy.original or "", is_trusted)
     if location is None:
         return clip, spacing, None, None
     try:
-        original = examine(location, Policy(capture_fps=policy.capture_fps))
+        original = examine(location, Policy(capture_fps=policy.capture_fps), evidence=True)
     except ClipError as error:
         raise ClipError(f"the original {redact(location)}: {error}", "no-original") from error
-    trust = compare(spacing, original.spacing, original.clip.path, original.trust)
+    trust = compare(
+        Located(source, clip, spacing),
+        Located(location, original.clip, original.spacing),
+        original.trust,
+    )
     if trust.objection and trust.objection.severity == "fail":
         return clip, spacing, trust, None
     return timed_as(clip, original.clip), original.spacing, trust, location

@@ -14,7 +14,7 @@ from ..timing.uniformity import Spacing
 
 _TWIN_SUFFIXES = (".mov", ".mp4", ".m4v", ".mkv", ".webm", ".avi", ".ts", ".h264", ".cine")
 _COMMON_FPS = (23.976, 24, 25, 29.97, 30, 50, 59.94, 60, 100, 120, 240)
-_MOST_SELECTED_STRETCHES = 64
+_MOST_SELECTED_RUNS = 64
 
 
 def extract_command(clip: Clip) -> tuple[str, ...] | None:
@@ -27,10 +27,10 @@ def extract_command(clip: Clip) -> tuple[str, ...] | None:
     if media.ffmpeg_misreads_edits:
         before = ("-ignore_editlist", "1")
         if clip.frames != clip.stored_frames or len(clip.cuts):
-            firsts = [at for at, _ in media.stretches()]
-            lasts = [at + len(frames) - 1 for at, frames in media.stretches()]
+            firsts = [at for at, _ in media.shown_runs()]
+            lasts = [at + len(frames) - 1 for at, frames in media.shown_runs()]
             goes_back = any(at <= last for at, last in zip(firsts[1:], lasts, strict=False))
-            if goes_back or len(firsts) > _MOST_SELECTED_STRETCHES:
+            if goes_back or len(firsts) > _MOST_SELECTED_RUNS:
                 return None
             terms = (f"between(n,{at},{last})" for at, last in zip(firsts, lasts, strict=True))
             select = ("-vf", f"select='{'+'.join(terms)}'")

@@ -5,21 +5,29 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
-from ..model.clip import Clip
-from ..model.errors import ClipError
+from ..model.clip import Clip, Location
+from ..model.errors import ClipError, MissingExtraError, require_extra
 from ..model.file_names import VIDEO_SUFFIXES
 from ..model.results import Finding
 from ..timing.uniformity import Spacing
-from .trust import Trust, noted
+from .trust import Trust, noted, refused
 
-_MOST_ROUNDING_SLOTS = 0.45  # a clock as coarse as the frames must not excuse a lost one
+_MOST_ROUNDING_SLOTS = 0.45  # a clock as coarse as the frames must not hide a lost one
+_TELLING_HOLDS, _TELLING_SIZES = 3, 6  # so many do not match by chance
+
+
+class Located(NamedTuple):
+    source: Location | Clip
+    clip: Clip
+    spacing: Spacing
 
 
 def find_original(path: str | None, original: str, is_trusted: bool) -> str | None:
-    """The file itself, or the clip of that name in a folder. None where `path` is an original."""
+    """The file itself, or the clip of that name in a folder. None where `path` needs none."""
     if not os.path.isdir(original):
         return original
     if path is None:
@@ -39,7 +47,7 @@ def find_original(path: str | None, original: str, is_trusted: bool) -> str | No
 
     named = [other for other in found if likeness(other)]
     others = [other for other in named if os.path.realpath(other) != os.path.realpath(path)]
-    if len(others) < len(named) and is_trusted:
+    if is_trusted and (not others or len(others) < len(named)):
         return None
     best = sorted(other for other in others if likeness(other) == max(map(likeness, others)))
     if len(best) != 1:
@@ -50,22 +58,55 @@ def find_original(path: str | None, original: str, is_trusted: bool) -> str | No
     return best[0]
 
 
-def compare(copy: Spacing, original: Spacing, name: str | None, trust: Trust) -> Trust:
+def compare(copy: Located, original: Located, trust: Trust) -> Trust:
     """The copy's trust, given the original's."""
-    if parting := _where_they_part(copy, original):
-        scale = original.timescale
+    name = original.clip.path
+    if difference := _first_difference(copy.spacing, original.spacing):
+        scale = original.spacing.timescale
         advice = (
             "Make the copy again with these ffmpeg flags, which keep the times: "
             f"-fps_mode passthrough -enc_time_base:v 1:{scale} -video_track_timescale {scale}"
         )
-        message = f"it is not timed as the original {name}: {parting}"
-        finding = Finding("differs-from-original", "fail", message, advice)
-        return Trust(message, (finding,), finding)
-    same = f"the same frames at the same times as {name}"
-    if trust.objection:
-        finding = replace(trust.objection, message=f"{same}, itself unproven: {trust.reason}")
-        return Trust(finding.message, (finding,), finding)
+        message = f"it is not timed as the original {name}: {difference}"
+        return refused(Finding("differs-from-original", "fail", message, advice))
+    outcome, found = _match_contents(copy, original)
+    same = f"the same times as {name}, {'and' if outcome == 'same' else 'but'} {found}"
+    if outcome == "other":
+        return refused(Finding("differs-from-original", "fail", same))
+    objections = [
+        replace(finding, message=f"{same}; the original is unproven: {finding.message}")
+        for finding in trust.objections
+    ]
+    if outcome == "unknown":
+        objections.append(Finding("original-unproven", "unverified", same))
+    if objections:
+        return refused(*objections)
     return noted("matches-original", f"{same} ({trust.reason})")
+
+
+def _match_contents(copy: Located, original: Located) -> tuple[str, str]:
+    """Any two clips of one steady rate and length have the same times, so more must match."""
+    if len(original.spacing.held) >= _TELLING_HOLDS:
+        return "same", "the same holds; pictures were not compared"
+    ours, theirs = (m.frame_bytes if m else None for m in (copy.clip.media, original.clip.media))
+    if (
+        ours is None
+        or theirs is None
+        or isinstance(copy.source, Clip)
+        or isinstance(original.source, Clip)
+    ):
+        return "unknown", "there are no pictures to compare"
+    if np.array_equal(ours, theirs) and len(np.unique(ours)) >= _TELLING_SIZES:
+        return "same", "the same number of bytes in each frame"
+    try:
+        require_extra("video", "comparing the pictures", "av")
+        from ..motion.copy_check import compare_pictures
+
+        return compare_pictures(copy.source, copy.clip, original.source, original.clip)
+    except MissingExtraError as error:
+        return "unknown", str(error)
+    except ClipError as error:
+        return "unknown", f"the pictures cannot be compared: {error}"
 
 
 def timed_as(copy: Clip, original: Clip) -> Clip:
@@ -88,7 +129,7 @@ def _reversed_names(path: str) -> list[str]:
     return os.path.splitext(os.path.abspath(path))[0].lower().split(os.sep)[::-1]
 
 
-def _where_they_part(copy: Spacing, original: Spacing) -> str | None:
+def _first_difference(copy: Spacing, original: Spacing) -> str | None:
     shared = min(len(copy.ticks), len(original.ticks))
     ours, theirs = (each.ticks[:shared] / each.timescale for each in (copy, original))
     rounding = sum(each.step_ticks / each.timescale for each in (copy, original))

@@ -148,7 +148,7 @@ def select_runs(examined: Examined, size: int, selection: Selection) -> Runs:
     # A window of one frame has no interval, so runs of those would bridge every hold.
     size, spacing, ticks = max(size, 3), examined.spacing, examined.clip.ticks
     usable = _tightened(examined, size, selection)[1]
-    # A run is cut into windows of any size, and an interval over twice the limit off spoils some.
+    # A run is cut into windows of any size, and an interval over twice the limit off bars some.
     if spacing.timing_class != "uniform" and len(usable):
         odd = stand_out(ticks, spacing.cuts, spacing.slot_ticks, 2 * spacing.limit_ticks)
         usable &= avoids(odd, len(ticks), size - 1)
@@ -178,7 +178,7 @@ def stored_seconds(examined: Examined) -> Floats:
     if not media or (len(media.ticks) == clip.frames and not len(clip.cuts)):
         return _seconds(examined, clip.ticks)
     if clip.source.timed_by:
-        if len(media.ticks) == clip.frames and len(media.stretches()) == 1:
+        if len(media.ticks) == clip.frames and len(media.shown_runs()) == 1:
             return _seconds(examined, clip.ticks)
         raise SettingError("--format mkv lists hidden frames too, and --times covers those shown")
     return (media.ticks - media.ticks.item(0)) / (media.timescale * examined.slowdown)

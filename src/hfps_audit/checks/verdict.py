@@ -171,12 +171,12 @@ def _timing_findings(
 
 
 def _may_be_rough(spacing: Spacing) -> bool:
-    """Wander of under half a slot cannot be told from a sensor's own jitter."""
+    """LateStamps of under half a slot cannot be told from a sensor's own jitter."""
     if spacing.timing_class == "uniform" or spacing.is_rough or len(spacing.held):
         return False
-    from ..timing.late_stamps import is_paid_back
+    from ..timing.late_stamps import do_errors_cancel
 
-    return is_paid_back(spacing.ticks, spacing.limit_ticks)
+    return do_errors_cancel(spacing.ticks, spacing.limit_ticks)
 
 
 def _window_findings(examined: Examined, windows: tuple[WindowStats, ...]) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from .byte_reader import Reader
 
 _HEADER = Struct("<4xH14xIIII4xI")  # compression, frames, three offsets, the trigger's time
 _BITMAP = Struct("<4xii2xHI")  # width, height, bits a pixel, packing
-_SETUP_MARK = Struct("<140x2sH")  # "ST", and the length of the setup
+_SETUP_START = Struct("<140x2sH")  # "ST", and the length of the setup
 _SETUP = Struct("<768xI16xI16xI")  # rate, colour enabled, colour filter
 _BLOCK = Struct("<IH2x")  # size with this header, and type
 _U32, _U64 = Struct("<I"), Struct("<Q")
@@ -32,8 +32,8 @@ def read_cine(reader: Reader, path: str | None, evidence: bool) -> Clip:
     )
     check_limit(frames, MAX_FRAMES, "frames")
     width, height, bits, packing = _fields(reader, bitmap_at, _BITMAP)
-    mark, setup_bytes = _fields(reader, setup_at, _SETUP_MARK)
-    if mark != b"ST" or setup_bytes < _SETUP.size or not frames:
+    signature, setup_bytes = _fields(reader, setup_at, _SETUP_START)
+    if signature != b"ST" or setup_bytes < _SETUP.size or not frames:
         raise MalformedError("this .cine has no frames, or its setup is damaged or too old")
     rate, is_colour, colour_filter = _fields(reader, setup_at, _SETUP)
     end = _end_of_pictures(reader, index_at, frames)

@@ -64,7 +64,8 @@ def read_demuxed(
             index, tick, times = stream.index, stream.time_base, packets.times
             _check_length(container, stream, demuxer, times)
             if demuxer == "avi" and len(times) > 1 and codec and codec.has_b_frames:
-                times[0] = times[1] - 1  # the gap after the first is the encoder's delay
+                # The gap after the first packet is the encoder's delay.
+                times[0] = times[1] - _usual_step(times)
             if demuxer in ("h264", "hevc"):
                 tick, times = 1 / (stream.guessed_rate or _ASSUMED_FPS), np.arange(len(times))
     except av.FFmpegError as error:
@@ -131,11 +132,19 @@ def _list_packets(container: Any, stream: Any, by_decode_time: bool) -> _Packets
     return _Packets(np.array(times), np.array(sizes), head, np.array(keys, bool))
 
 
+def _usual_step(times: Ints) -> int:
+    """A stream copy into AVI runs its clock at a multiple of the frame rate."""
+    return int(np.median(np.diff(times[1:]))) if len(times) > 2 else 1
+
+
 def _check_length(container: Any, stream: Any, demuxer: str, times: Ints) -> None:
     """FFmpeg passes over what it cannot read, and only the header knows that there was more."""
     if not len(times) or not stream.time_base:
         return
-    if demuxer == "avi" and times.max() + 1 + _TRAILING_FRAMES < stream.frames:
+    if (
+        demuxer == "avi"
+        and times.max() + (1 + _TRAILING_FRAMES) * _usual_step(times) < stream.frames
+    ):
         raise TruncatedError(f"{len(times):,} of its {stream.frames:,} frames can be read")
     if demuxer == "matroska":
         clock = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", ""))

@@ -91,7 +91,7 @@ def _image_clips(top: str, folders: list[str], videos: list[str], times: str | N
     timed = {f for f, place in places.items() if os.path.exists(place) and place not in taken}
     if videos or not timed:
         return list(timed) if videos else folders
-    # A take that has lost its times file lies beside the others, or is named as they are.
+    # A take that has lost its times file lies next to the others, or is named as they are.
     parents, names = ({part(folder) for folder in timed} for part in (dirname, basename))
     return [folder for folder in folders if dirname(folder) in parents or basename(folder) in names]
 

@@ -76,7 +76,7 @@ class Media:
     files: tuple[str, ...] = ()  # one image a frame
     refusal: str | None = None  # why the pictures must not be decoded
 
-    def stretches(self) -> list[tuple[int, range]]:
+    def shown_runs(self) -> list[tuple[int, range]]:
         """For each run of neighbouring pictures: its first position, and its frame numbers."""
         positions = np.arange(len(self.ticks))[self.shown]
         bounds = [0, *(np.flatnonzero(np.diff(positions) != 1) + 1).tolist(), len(positions)]

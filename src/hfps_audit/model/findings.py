@@ -3,13 +3,7 @@
 from .dataset_findings import DATASET_FINDINGS
 
 _KEEP_USABLE = "Use only the frames that `hfps-audit windows` lists."
-_VOUCH = "check the pictures with --decode, or vouch with --trust-encoded."
-_GET_ORIGINAL = f"Audit the camera original or name it with --original, {_VOUCH}"
-APPLE_ORIGINAL = (
-    "Shared or backed-up slow motion is often a 30 fps export. Get the original in Apple Photos: "
-    "File > Export > Export Unmodified Original."
-)
-APPLE_REWRITTEN = f"{APPLE_ORIGINAL} Or {_VOUCH}"
+_GET_ORIGINAL = "Audit the camera original, or name it with --original."
 _COPY_AGAIN = "Copy the file again from the camera."
 
 FINDINGS: dict[str, tuple[str, str | None]] = {
@@ -37,13 +31,15 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
     "slow-motion": ("Rate", None),
     "re-encoded": ("Source", _GET_ORIGINAL),
     "no-camera-trace": ("Source", _GET_ORIGINAL),
-    "assumed-times": ("Source", "Give the times that were logged beside it with --times FILE."),
+    "assumed-times": ("Source", "Give the times that were logged with it with --times FILE."),
     "rewritten": ("Source", _GET_ORIGINAL),
     "clocks-disagree": ("Source", _GET_ORIGINAL),
+    "times-conflict": ("Source", "Audit it without --times, or check that the times are its own."),
     "speed-change": ("Source", "Record in a mode that keeps one real rate throughout."),
     "squeezed-frames": ("Source", "Audit the parts, or cut them at keyframes before joining."),
     "matches-original": ("Source", None),
-    "differs-from-original": ("Source", "Make the copy again, and keep the original's times."),
+    "differs-from-original": ("Source", "Check that this is its original, or make the copy again."),
+    "original-unproven": ("Source", "Use the original itself, if you can."),
     "no-original": ("File", "Check --original. In a folder, the names must match."),
     "damaged-frames": ("Source", _COPY_AGAIN),
     "stream-copy": ("Source", None),
@@ -54,7 +50,7 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
         "Source",
         "Use the camera original, or only the frames that `windows --decode` lists.",
     ),
-    "motion-unknown": ("Source", "Use the camera original, or vouch with --trust-encoded."),
+    "motion-unknown": ("Source", "Use the camera original, if you have it."),
     "flicker": ("Light", None),
     "frame-count-mismatch": ("Images", "Extract again into an empty folder, in passthrough mode."),
     "frame-count-matches": ("Images", None),
@@ -83,8 +79,8 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
     ),
     "missing-extra": ("File", "Install the extra, or leave the clip out with --exclude."),
     "no-times": ("File", "Name a file with one time for each frame: --times FILE."),
-    "unclear-times": ("File", "Check the rate that the report then shows."),
-    "bad-times": ("File", "A times file has one row of plain numbers for each frame."),
+    "unclear-times": ("File", "Give what is asked for, then check the rate in the report."),
+    "bad-times": ("File", "A times file is text or .npy, with one row for each frame."),
     "times-mismatch": ("File", "Check that the times are this clip's, and that both are whole."),
     "unordered-images": ("File", "Move other images away, or name each one in the times file."),
     "not-a-movie": ("File", "Check that this is the right file."),
@@ -101,6 +97,12 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
     "decode-mismatch": ("File", "Do not trust frame numbers in this file; use the original."),
     **DATASET_FINDINGS,
 }
+
+
+def apple_advice(fps: float | None) -> str:
+    """How to get the original of a clip that is stored at this rate."""
+    export = "Shared slow motion is often a 30 fps export. " if fps and fps < 31 else ""
+    return f"{export}Get the original in Apple Photos: File > Export > Export Unmodified Original."
 
 
 def check_of(finding_id: str) -> str:

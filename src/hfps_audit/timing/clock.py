@@ -6,23 +6,24 @@ from typing import Literal
 
 import numpy as np
 
-from ..model.arrays import Ints, true_runs
+from ..model.arrays import Ints, prefix_sums, true_runs
+from .lines import residuals, rounding_explains
 from .slots import SLOT_RATIO
 from .uniformity import END_FRAMES, Spacing
 
-Mark = Literal["holds", "jitter", "dither", "off-standard"]
+SensorEvidence = Literal["holds", "jitter", "dither", "off-standard"]
 
 _FEW_JOINS, _FEW_JOINS_SHARE = 4, 0.02
 _SENSOR_FPS = (15, 20, 24, 25, 30, 48, 50, 60, 90, 96, 100, 120, 200, 240, 300, 400, 480, 960)
 _NEAR_SENSOR_RATE = 0.01  # a clip restamped at its mean rate is off-standard, and far off
-_OFF_STANDARD = 1e-4
+_OFF_STANDARD, _OFF_STANDARD_DITHER = 1e-4, 2e-5
 _FINEST_CAMERA_CLOCK_HZ = 90_000
 _ROUNDED_TWICE_STEPS = 4
 _GRID_FRAMES = 4096
 
 
-def sensor_mark(spacing: Spacing) -> Mark | None:
-    """The strongest mark. "off-standard" is one constant duration at a sensor's own rate."""
+def sensor_evidence(spacing: Spacing) -> SensorEvidence | None:
+    """The strongest kind. "off-standard" is one constant duration at a sensor's own rate."""
     slot, step = spacing.slot_ticks, float(spacing.step_ticks)
     intervals = np.diff(spacing.ticks)
     intervals[spacing.cuts] = 0
@@ -49,7 +50,7 @@ def sensor_mark(spacing: Spacing) -> Mark | None:
     longest = (ends - starts).argmax()
     run = intervals[starts[longest] : ends[longest]]
     is_camera_clock = not is_coarsened and spacing.timescale <= _FINEST_CAMERA_CLOCK_HZ * step
-    if is_camera_clock and _is_off_standard(len(run), int(run.sum()), spacing.timescale, step):
+    if is_camera_clock and _is_off_standard(run, spacing.timescale, step):
         return "dither" if np.ptp(intervals[is_steady]) else "off-standard"
     return None
 
@@ -82,12 +83,16 @@ def _is_in_milliseconds(spacing: Spacing) -> bool:
     return bool(np.ptp(times - np.rint(times)) * millisecond <= 1)
 
 
-def _is_off_standard(intervals: int, span_ticks: int, timescale: int, step: float) -> bool:
+def _is_off_standard(intervals: Ints, timescale: int, step: float) -> bool:
     """Near a rate that sensors are set to, and not a round or NTSC rate rounded to the clock."""
-    fps = intervals * timescale / span_ticks
+    span = int(intervals.sum())
+    fps = len(intervals) * timescale / span
     if all(abs(fps / rate - 1) > _NEAR_SENSOR_RATE for rate in _SENSOR_FPS):
         return False
-    return all(
-        abs(span_ticks - intervals * timescale / rate) >= max(step, _OFF_STANDARD * span_ticks)
-        for rate in (round(fps), round(fps * 1.001) / 1.001)
-    )
+    standard = (round(fps), round(fps * 1.001) / 1.001)
+    off = min(abs(span - len(intervals) * timescale / rate) for rate in standard)
+    if off >= max(step, _OFF_STANDARD * span):
+        return True
+    # Nearer than that, the odd ticks must come evenly, as a clock's do and those of joins do not.
+    is_dither = off >= max(2 * step, _OFF_STANDARD_DITHER * span) and np.ptp(intervals) > 0
+    return bool(is_dither) and rounding_explains(residuals(prefix_sums(intervals))[None], int(step))

@@ -1,7 +1,7 @@
 """Tells late stamps from lost frames.
 
-A stamp taken on arrival at a computer is late by a varying amount, and earlier ones pay that back.
-A lost frame shifts every later time for good. So only the floor of the lateness shows a loss.
+A stamp taken on arrival at a computer is late by a varying amount, and short intervals follow.
+A lost frame shifts every later time for good. So only the floor (the least lateness) shows a loss.
 """
 
 from __future__ import annotations
@@ -23,14 +23,16 @@ _FEW_LATE, _FEW_LATE_SHARE = 2, 0.01
 _FEW_EARLY, _ROUGH_SHARE = 8, 0.05
 
 
-class Wander(NamedTuple):
+class LateStamps(NamedTuple):
     slot_ticks: float
     lost: Ints  # for each interval; a loss is put at the longest one nearby
     is_rough: bool  # throughout, not just at a few stamps
 
 
-def find_wander(intervals: Ints, slot: float, on_slots: bool, lost: Ints | None) -> Wander | None:
-    """None unless most long intervals are paid back. `lost` is what a frame counter says.
+def find_late_stamps(
+    intervals: Ints, slot: float, on_slots: bool, lost: Ints | None
+) -> LateStamps | None:
+    """None unless short intervals cancel most long ones. `lost` is what a frame counter says.
 
     Some interval is over 1.5 slots long. `on_slots` says that the intervals are mostly whole slots,
     so that `slot` can be believed.
@@ -41,8 +43,8 @@ def find_wander(intervals: Ints, slot: float, on_slots: bool, lost: Ints | None)
     if block < 4:
         return None
     spans = (times[block:] - times[:-block]) / (counts[block:] - counts[:-block])
-    typical = float(np.median(spans))  # wander cancels in it, but frequent losses lengthen it
-    # Lateness is seldom a whole number of slots, so then it must be paid back at once, in full.
+    typical = float(np.median(spans))  # lateness cancels in it, but frequent losses lengthen it
+    # Lateness is seldom a whole number of slots, so then it must be cancelled at once, in full.
     long = intervals[intervals > SLOT_RATIO * slot] / slot
     is_like_losses = on_slots and np.median(np.abs(long - np.rint(long))) <= _WHOLE_SLOTS
     if not on_slots or (not is_like_losses and abs(typical - slot) < _SLOT_BIAS * slot):
@@ -51,7 +53,7 @@ def find_wander(intervals: Ints, slot: float, on_slots: bool, lost: Ints | None)
         return None
     surplus = intervals / slot - np.diff(counts)
     late = surplus[surplus > _LATE_SLOTS]
-    if not len(late) or not _is_repaid(surplus, block, is_like_losses):
+    if not len(late) or not _is_cancelled(surplus, block, is_like_losses):
         return None
 
     lateness = times / slot - counts
@@ -69,26 +71,26 @@ def find_wander(intervals: Ints, slot: float, on_slots: bool, lost: Ints | None)
     # Between two prompt stamps, lateness cancels and the slot is exact.
     first, last = lateness[:block].argmin(), len(times) - block + lateness[-block:].argmin()
     slot = int(times[last] - times[first]) / int(last - first + lost[first:last].sum())
-    return Wander(slot, lost, is_rough) if slot > 0 else None
+    return LateStamps(slot, lost, is_rough) if slot > 0 else None
 
 
-def is_paid_back(ticks: Ints, limit_ticks: float) -> bool:
+def do_errors_cancel(ticks: Ints, limit_ticks: float) -> bool:
     """Whether many intervals are off, and each tends to undo the one before it."""
     errors = np.diff(ticks) - np.diff(ticks).mean()
     is_common = np.count_nonzero(np.abs(errors) > limit_ticks) > max(4, _ROUGH_SHARE * len(errors))
     return bool(is_common and errors[1:] @ errors[:-1] < -0.3 * (errors @ errors))
 
 
-def _is_repaid(surplus: Floats, block: int, at_once: bool) -> bool:
-    """Only a short interval that follows a long one pays it back."""
+def _is_cancelled(surplus: Floats, block: int, at_once: bool) -> bool:
+    """Only a short interval that follows a long one cancels it."""
     late_at, early_at = (
         np.flatnonzero(surplus > _LATE_SLOTS),
         np.flatnonzero(surplus < -_EARLY_SLOTS),
     )
     late, before = surplus[late_at], late_at.searchsorted(early_at) - 1
     reach = late[before] + 1 if at_once else block
-    paid = -surplus[early_at[(before >= 0) & (early_at - late_at[before] <= reach)]].sum()
-    return bool(paid >= late.sum() * (1 - _WHOLE_SLOTS if at_once else 0.5))
+    cancelled = -surplus[early_at[(before >= 0) & (early_at - late_at[before] <= reach)]].sum()
+    return bool(cancelled >= late.sum() * (1 - _WHOLE_SLOTS if at_once else 0.5))
 
 
 def _lasting_shifts(lateness: Floats, block: int, late: Floats, on_slots: bool) -> Ints | None:

@@ -51,8 +51,8 @@ def drift_explains(ticks: Ints, limit: float, step: int) -> bool:
     starts = np.append(np.arange(0, len(blocks), _BLOCK_FRAMES // 2), len(blocks) - 1)
     for first in range(0, len(starts), _BLOCKS_AT_ONCE):
         rows = residuals(blocks[starts[first : first + _BLOCKS_AT_ONCE]])
-        doubtful = rows[np.abs(rows).max(axis=1) > limit]
-        if len(doubtful) and not rounding_explains(doubtful, step):
+        past_limit = rows[np.abs(rows).max(axis=1) > limit]
+        if len(past_limit) and not rounding_explains(past_limit, step):
             return False
     return True
 

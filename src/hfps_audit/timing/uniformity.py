@@ -12,14 +12,15 @@ from ..model.results import TimingClass
 from .lines import drift_explains, residuals, rounding_explains
 from .slots import SLOT_RATIO, Counts, brief_histogram, clock_step, histogram, nominal_interval
 
-Excuse = Literal["rounding", "drift"]
+ResidualCause = Literal["rounding", "drift"]
 
 _LIMIT_STEPS = 0.75
 _LIMIT_SLOTS = 0.075
-_ODD_LIMITS = 3  # an interval this far off spoils even a window of three frames
+_ODD_LIMITS = 3  # an interval this far off is too much even for a window of three frames
 _ROUNDING_STEPS = 1.1
-_HASTY_SHARE = 0.01
+_SHORT_SHARE = 0.01
 _WINDOWS_TICK_SECONDS = (0.01555, 0.01565)  # the step of its ordinary clock
+_WINDOWS_LONG_SHARE, _WINDOWS_STEPS = 0.03, 0.8
 _SLACK_TICKS = 1e-9  # a value exactly at the limit must not fall past it by float error
 END_FRAMES = 32  # a stream copy disturbs at most a reordering group at each end
 
@@ -44,9 +45,9 @@ class Spacing:
     residual_ticks: float
     limit_ticks: float
     timing_class: TimingClass
-    explained_by: Excuse | None  # why a clip past the limit is uniform all the same
+    explained_by: ResidualCause | None  # why a clip past the limit is uniform all the same
     lost: Ints | None = None  # frames in each interval, where its length does not say
-    is_rough: bool = False  # the stamps wander too far to show how the frames were spaced
+    is_rough: bool = False  # the stamps vary too much to show how the frames were spaced
 
     @property
     def nominal_fps(self) -> float | None:
@@ -86,20 +87,20 @@ def measure_spacing(
     if slot and values[-1] > slot * SLOT_RATIO:
         on_slots = _are_whole_slots(values, counts, slot, step)
         if not on_slots or values[0] < slot / SLOT_RATIO:
-            from .late_stamps import find_wander
+            from .late_stamps import find_late_stamps
 
             counted = None if lost is None else np.delete(lost, cuts)
-            wander = find_wander(kept, slot, on_slots, counted)
+            late = find_late_stamps(kept, slot, on_slots, counted)
             # On a coarse clock any interval is near a whole slot, but a sensor gives no short ones.
-            is_hasty = counts @ (values < slot / SLOT_RATIO) > _HASTY_SHARE * len(kept)
-            if on_slots and is_hasty and slot < 8 * step and not (wander and wander.is_rough):
-                rough = find_wander(kept, slot, False, counted)
-                wander = rough if rough and rough.is_rough else wander
-            if wander:
-                is_rough = wander.is_rough
-                slot = slot if on_slots and not is_rough else wander.slot_ticks
-                lost = np.insert(wander.lost, cuts - np.arange(len(cuts)), 0)
-        if lost is None and _WINDOWS_TICK_SECONDS[0] < slot / timescale < _WINDOWS_TICK_SECONDS[1]:
+            has_short = counts @ (values < slot / SLOT_RATIO) > _SHORT_SHARE * len(kept)
+            if on_slots and has_short and slot < 8 * step and not (late and late.is_rough):
+                rough = find_late_stamps(kept, slot, False, counted)
+                late = rough if rough and rough.is_rough else late
+            if late:
+                is_rough = late.is_rough
+                slot = slot if on_slots and not is_rough else late.slot_ticks
+                lost = np.insert(late.lost, cuts - np.arange(len(cuts)), 0)
+        if lost is None and _is_windows_clock(kept, slot, timescale):
             slot, lost, is_rough = float(kept.mean()), np.zeros_like(intervals), True
 
     held = short = NO_INDICES
@@ -130,7 +131,7 @@ def measure_spacing(
     errors = timing_errors(ticks, cuts, slot)
     residual = float(max(errors.max(), -errors.min()))
     timing_class: TimingClass = "non-uniform"
-    explained_by: Excuse | None = None
+    explained_by: ResidualCause | None = None
     if not len(faults):
         timing_class, explained_by = _classify(ticks, errors, residual, limit + _SLACK_TICKS, step)
     return Spacing(
@@ -225,12 +226,12 @@ def held_share_over_time(spacing: Spacing, bins: int) -> Floats:
     return (held_before[1:] - held_before[:-1]) / (edges[1:] - edges[:-1])
 
 
-def avoids(marked: Ints, frames: int, span: int) -> Bools:
-    """For each start, whether none of the `span` intervals that follow it is in `marked`."""
+def avoids(barred: Ints, frames: int, span: int) -> Bools:
+    """For each start, whether none of the `span` intervals that follow it is in `barred`."""
     if not span:
         return np.ones(frames, bool)
     is_free = np.ones(frames - 1, bool)
-    is_free[marked] = False
+    is_free[barred] = False
     covered = 1
     while covered < span:  # doubling: a few passes over bytes beat one prefix sum of int64
         shift = min(covered, span - covered)
@@ -247,9 +248,21 @@ def _are_whole_slots(values: Ints, counts: Ints, slot: float, step: int) -> bool
     return bool(counts @ is_whole >= 0.8 * total and counts @ slots < 4 * total)
 
 
+def _is_windows_clock(intervals: Ints, slot: float, timescale: int) -> bool:
+    """A steady rate under 64 fps, stamped in steps of 15.6 ms, has long intervals all along.
+
+    A camera at 64 fps has the same slot, but its losses are few, or bend the line of its times.
+    """
+    if not _WINDOWS_TICK_SECONDS[0] < slot / timescale < _WINDOWS_TICK_SECONDS[1]:
+        return False
+    long = np.count_nonzero(intervals > SLOT_RATIO * slot)
+    is_common = long > max(2, _WINDOWS_LONG_SHARE * len(intervals))
+    return bool(is_common and np.abs(residuals(intervals.cumsum())).max() <= _WINDOWS_STEPS * slot)
+
+
 def _classify(
     ticks: Ints, errors: Floats, residual: float, limit: float, step: int
-) -> tuple[TimingClass, Excuse | None]:
+) -> tuple[TimingClass, ResidualCause | None]:
     if residual <= limit:
         return "uniform", None
     if rounding_explains(errors[None], step):

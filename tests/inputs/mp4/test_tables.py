@@ -147,7 +147,7 @@ def test_an_empty_sample_is_a_lost_frame():
 
 
 @pytest.mark.parametrize("in_moov", [None, 0])
-def test_frames_before_the_first_keyframe_leave_numbers_in_doubt(in_moov):
+def test_frames_before_the_first_keyframe_leave_numbers_uncertain(in_moov):
     data = movie(Track(TEN, keyframes=[3], in_moov=in_moov))
     result = audit_bytes(data, window=3, trust_encoded=True)
     assert (result.verdict, ids(result), result.windows[0].usable) == (

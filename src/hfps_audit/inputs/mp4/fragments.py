@@ -140,7 +140,7 @@ def _read_runs(layout: Layout, moofs: Fragments, track_id: int) -> _Runs:
     _check_room(tfdt + 8 * has_time + 4 * is_wide, tfdt_end, moof_offset, "tfdt")
     time = np.where(is_wide, moofs.u64(tfdt + 4), moofs.u32(tfdt + 4))
     if (is_ours & _has(flags, _DURATION_IS_EMPTY)).any() and not has_time[is_ours].all():
-        raise UnsupportedError("a fragment marks a pause, and no tfdt says when video resumes")
+        raise UnsupportedError("a fragment declares a pause, and no tfdt says when video resumes")
 
     row, trun, trun_end = truns[is_ours[truns[:, 0]]].T
     run_flags, counts = moofs.u32(trun), moofs.u32(trun + 4)

@@ -53,7 +53,7 @@ class Layout(NamedTuple):
     media_end: int  # where the last `mdat` ends; 0 without one
     notes: tuple[Note, ...]
     file_type: bytes  # the major brand and its version
-    outer_meta: list[Atom]  # beside `moov`, where Sony keeps its XML
+    outer_meta: list[Atom]  # outside `moov`, where Sony keeps its XML
 
 
 def read_layout(reader: Reader) -> Layout:

@@ -18,11 +18,12 @@ ENCODER_NAME = re.compile(
 _MUXER_NAME = re.compile(r"Lavf|GPAC|L-SMASH|Bento4|Mediabunny|libquicktime", re.IGNORECASE)
 CAMERA_NAME = re.compile(
     r"^(Core Media Video|VideoHandle|HEVC|H\.264|Video Media Handler)$"
-    r"|GoPro|DJI|Ambarella|Insta360|Canon|Nikon|Panasonic|Fujifilm|Olympus"
+    r"|GoPro|DJI|Ambarella|Insta360|^INS\.|Canon|Nikon|Panasonic|Fujifilm|Olympus"
 )
 _DJI_NAME = re.compile(r"^DJI")
 _DJI_FIRMWARE = ("Lavf56.15.102", "DJI")  # it writes through a libavformat of its own
 _SOFTWARE_FILE_TYPES = (b"isom\0\0\2\0", b"qt  \0\0\2\0")  # version 512
+_MEDIA3 = (b"isom\0\2\0\0", "VideoHandle")
 _APPLE_CAMERA = (b"qt  ", "Core Media Video")  # the brand, and the handler's name
 _SAME_TIME_SECONDS = 5  # equal in originals, and 17 s apart in the quickest export seen
 # Long enough not to turn up in compressed bytes by chance.
@@ -63,6 +64,7 @@ def identify(
     is_dji = bool(_first_match(_DJI_NAME, [*names, first.get("make", "")]))
     make = first.get("make") or first.get("vendor") or ("DJI" if is_dji else None)
     make = make or ("Sony" if file_type.startswith(b"XAVC") else None)
+    make = make or ("Insta360" if track_names[1].startswith("INS.") else first.get("chip"))
     camera = first.get("model") or make
 
     is_remuxed = bool(muxer) or "copied_tags" in first or file_type in _SOFTWARE_FILE_TYPES
@@ -78,6 +80,8 @@ def identify(
         rewritten = "its header was not written at the time of the capture"
     elif make == "Apple" and (file_type[:4], track_names[1]) != _APPLE_CAMERA:
         rewritten = "it is not laid out as Apple's cameras do"
+    elif camera and (file_type, track_names[1]) == _MEDIA3:
+        rewritten = "Android's Media3 wrote this file, and copies a camera's tags into its edits"
     rate_fact, capture_fps = _capture_rate(tags)
     return Origin(
         make=make,

@@ -127,6 +127,8 @@ def _user_data(reader: Reader, udta: Atom) -> Iterator[tuple[str, str]]:
             yield from _samsung(reader, atom)
         elif atom.kind == b"GPMF":
             yield from _gopro(payload(reader, atom, 2048))
+        elif atom.kind == b"AMBA":  # in the cameras of several makers
+            yield "chip", "Ambarella"
         elif atom.kind in _VENDOR_ATOMS:
             yield "vendor", _VENDOR_ATOMS[atom.kind]
         elif fact := _FACTS.get(atom.kind):

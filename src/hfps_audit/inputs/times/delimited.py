@@ -70,12 +70,12 @@ def read_text(data: bytes, is_column_given: bool) -> Table:
 def _delimiter(lines: list[str]) -> str:
     """A space stands for any run of spaces and tabs."""
     bare = [re.sub(r'"[^"]*"', "x", line) for line in lines]
-    for mark in ";\t|,":
-        if 2 * sum(mark in line for line in bare) > len(bare):
+    for sign in ";\t|,":
+        if 2 * sum(sign in line for line in bare) > len(bare):
             words = [word for line in bare for word in line.split()]
-            is_decimal = mark == "," and len(words) >= 2 * len(bare)
+            is_decimal = sign == "," and len(words) >= 2 * len(bare)
             if not (is_decimal and all(_COMMA_NUMBER.fullmatch(w) for w in words if "," in w)):
-                return mark
+                return sign
     is_single = all(len(line.split()) == 1 or DATE.fullmatch(line.strip()) for line in bare)
     return ";" if is_single else " "  # one column has no delimiter, so any rare one will do
 
@@ -142,10 +142,10 @@ def _is_one_column(sample: list[list[str]], above: list[str], is_column_given: b
 
 def _refuse_grouped_digits(sample: list[list[str]]) -> None:
     for column in zip(*sample, strict=False):
-        marked = [cell for cell in column if "," in cell]
-        if marked and all(map(_GROUPED.fullmatch, marked)):
+        with_comma = [cell for cell in column if "," in cell]
+        if with_comma and all(map(_GROUPED.fullmatch, with_comma)):
             raise bad_times(
-                f"the comma in {marked[0]!r} may mark decimals or thousands; save plain numbers"
+                f"the comma in {with_comma[0]!r} may separate decimals or thousands; save plain numbers"
             )
 
 
