@@ -2,15 +2,18 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
 import hfps_audit
-from fixtures.movie import encoder_tag
+from fixtures.footage import camera_track, encode
+from fixtures.movie import camera_tags, encoder_tag, movie
 from fixtures.timing import held_ticks
-from tests.support import HELD, PADDED, ids, write_clip
+from tests.support import HELD, PADDED, UNIFORM, ids, stream_copy, write_clip
 
 TICKS = held_ticks(300, onset=40)
 SIGNED = encoder_tag("HandBrake")
@@ -76,3 +79,97 @@ def test_printed_flags_keep_the_times(tmp_path):
     subprocess.run(["ffmpeg", "-v", "error", "-i", HELD, *redact, *flags, copy], check=True)
     assert hfps_audit.read_clip(copy).ticks.tolist() == hfps_audit.read_clip(HELD).ticks.tolist()
     assert hfps_audit.audit(copy, original=HELD).trusted
+
+
+def test_a_camera_s_own_file_needs_no_namesake(cli):
+    write_clip("raw/a.mov", TICKS)
+    write_clip("own.mov", np.arange(50) * 10)
+    assert cli("own.mov", "--original", "raw").code == 0
+
+
+def take(seed, frames=60, speed=1):
+    """A textured square that crosses one fixed background."""
+
+    def texture(seed, shape):
+        noise = np.random.default_rng(seed).uniform(0, 255, shape).astype(np.float32)
+        return np.clip(128 + 4 * (cv2.GaussianBlur(noise, (0, 0), 2) - 128), 0, 255)
+
+    pictures = np.array([texture(0, (96, 160))] * frames, np.uint8)
+    for number, picture in enumerate(pictures):
+        left = (9 * seed + speed * number) % 120
+        picture[28:68, left : left + 40] = texture(seed, (40, 40))
+    return pictures
+
+
+def against_original(copy, original, crf=20, **settings):
+    ticks = np.arange(len(original)) * 10
+    Path("a.mov").write_bytes(movie(camera_track(original, ticks), tags=camera_tags()))
+    encode("b.mp4", np.ascontiguousarray(copy), ticks, crf=crf)
+    return hfps_audit.audit("b.mp4", original="a.mov", window=7, **settings)
+
+
+def masked(pictures):
+    pictures = pictures.copy()
+    pictures[:, 20:56, 20:70] = 0
+    return pictures
+
+
+@pytest.mark.parametrize(
+    ("change", "crf"),
+    [
+        (masked, 23),
+        (lambda p: p, 32),
+        (
+            lambda p: np.array([cv2.resize(x, (80, 48), interpolation=cv2.INTER_AREA) for x in p]),
+            23,
+        ),
+        (lambda p: np.rot90(p, 1, (1, 2)), 23),
+        (lambda p: (255 * (p / 255) ** 0.6).astype(np.uint8), 23),
+    ],
+    ids=["masked", "coarse", "small", "turned", "graded"],
+)
+def test_an_evenly_timed_copy_passes_on_its_pictures(cli, change, crf):
+    result = against_original(change(take(1)), take(1), crf)
+    assert (result.verdict, ids(result)) == ("pass", ["matches-original"])
+    assert "sampled intervals" in result.trust_reason
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda p: p[np.arange(60) // 2 * 2],
+        lambda p: p[np.maximum(np.arange(60) - 1, 0)],
+        lambda p: p // 2 + p[np.maximum(np.arange(60) - 1, 0)] // 2,
+        lambda _: take(2),
+        lambda p: 255 - p[:, :, ::-1],
+    ],
+    ids=["doubled", "shifted", "blended", "same tripod", "other scene"],
+)
+def test_other_pictures_at_the_same_times_fail(cli, change):
+    result = against_original(change(take(1)), take(1), trust_encoded=True)
+    assert (ids(result), result.verdict) == (["differs-from-original"], "fail")
+    assert result.windows[0].usable == 0
+
+
+def test_one_copied_frame_or_a_still_scene_stays_unverified(cli):
+    padded = take(1)
+    padded[30] = padded[29]
+    assert "after frame 29" in against_original(padded, take(1)).trust_reason
+    still = take(1, speed=0)
+    assert ids(against_original(still, still)) == ["original-unproven"]
+    assert against_original(still, still, trust="b.*").verdict == "pass"
+
+
+def test_a_long_copy_is_compared_to_its_end(cli):
+    padded = take(1, 200)
+    padded[180:] = padded[180:200:2].repeat(2, axis=0)
+    assert against_original(padded, take(1, 200)).verdict == "unverified"
+
+
+def test_without_the_video_extra_only_a_stream_copy_matches(cli, monkeypatch):
+    against_original(take(1), take(1))
+    stream_copy(UNIFORM, "bare.mp4", keep_tags=False)
+    monkeypatch.setitem(sys.modules, "av", None)
+    result = hfps_audit.audit("b.mp4", original="a.mov")
+    assert (result.verdict, "hfps-audit[video]" in result.trust_reason) == ("unverified", True)
+    assert hfps_audit.audit("bare.mp4", original=UNIFORM).verdict == "pass"

@@ -11,9 +11,20 @@ import pytest
 
 import hfps_audit
 from fixtures.footage import numbered_track, padded_frames
+from fixtures.lab import write_times
 from fixtures.movie import Track, atom, camera_tags, encoder_tag, keyed_tags, movie
 from fixtures.timing import held_ticks, uniform_ticks
-from tests.support import HELD, SHARED, UNIFORM, audit_bytes, ids, needs_shared, stream_copy
+from tests.support import (
+    HELD,
+    PADDED,
+    SHARED,
+    UNIFORM,
+    audit_bytes,
+    ids,
+    needs_shared,
+    stream_copy,
+    write_clip,
+)
 
 EXACT, DITHERED, HELD_TICKS = np.arange(600) * 10, uniform_ticks(600), held_ticks(600)
 JOINED = EXACT + 14 * (np.arange(600) // 150)
@@ -28,6 +39,8 @@ IPHONE = keyed_tags(
         "com.apple.quicktime.creationdate": "2024-05-01T14:00:00+0200",
     }
 )
+LATE_HEADER = {"tags": IPHONE, "created": NOON + 10_800}
+THRICE_JOINED = np.arange(5000) * 10 + np.searchsorted([300, 500, 900], np.arange(5000))
 ANDROID = {"handler_name": b"VideoHandle", "timescale": 90000}
 JITTERY = np.arange(600) * 375 + np.random.default_rng(0).integers(0, 9, 600)
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="runs ffmpeg")
@@ -63,6 +76,13 @@ needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="runs ffmpe
             None,
             "DJI",
         ),
+        (Track(EXACT, handler_name=b"INS.HVC"), {"tags": b""}, None, "an Insta360 camera"),
+        (Track(EXACT, handler_name=b"INS.AVC"), {"tags": LAVF}, "rewritten", "Lavf61"),
+        (Track(EXACT), {"tags": atom(b"udta", atom(b"AMBA"))}, None, "an Ambarella camera"),
+        (Track(uniform_ticks(3000, 239.976)), LATE_HEADER, None, "sensor's clock"),
+        (Track(uniform_ticks(400, 239.976)), LATE_HEADER, "rewritten", "no sign"),
+        (Track(uniform_ticks(40_000, 239.998)), LATE_HEADER, "rewritten", "no sign"),
+        (Track(THRICE_JOINED), LATE_HEADER, "rewritten", "no sign"),
         (Track(EXACT, handler_name=b"DJI.AVC"), {"tags": LAVF}, "rewritten", "Lavf61"),
         (Track(DITHERED, compressor=b"Lavc61.3 h264_nvenc"), {}, "re-encoded", "an even table"),
         (Track(HELD_TICKS, samples=X264), {}, "re-encoded", "may not be the camera's"),
@@ -104,6 +124,86 @@ def test_only_apples_clips_hear_of_photos():
     assert ["Apple Photos" in finding.advice for finding in export.findings] == [True, True]
     other = audit_bytes(movie(Track(slow.ticks, handler_name=b"")), expect_fps=240)
     assert "--capture-fps" in other.findings[0].advice
+
+
+@pytest.mark.parametrize(("fps", "is_told"), [(30, True), (60, False)])
+def test_only_a_slow_clip_hears_of_30_fps_exports(fps, is_told):
+    result = audit_bytes(movie(Track(np.arange(90) * 2400 // fps), **LATE_HEADER), expect_fps=240)
+    assert ["30 fps export" in finding.advice for finding in result.findings] == [is_told] * 2
+
+
+@pytest.mark.parametrize(("ticks", "trusted"), [(np.arange(600) * 375, False), (JITTERY, True)])
+def test_android_s_editor_copies_the_camera_s_tags(ticks, trusted):
+    tags = keyed_tags({"com.android.model": "Pixel 8", "com.android.capture.fps": 240.0})
+    data = movie(Track(ticks, **ANDROID), tags=tags, brand=b"isom")
+    assert audit_bytes(data).trusted
+    assert audit_bytes(data.replace(b"isom\0\0\0\0", b"isom\0\2\0\0", 1)).trusted == trusted
+
+
+def test_every_objection_is_reported_and_a_speed_change_is_never_waived():
+    mode = atom(b"udta", atom(b"smta", bytes(4), atom(b"saut", bytes(4), b"\0\x09")))
+    sound = Track(np.arange(90) * 240, id=2, handler=b"soun")
+    data = movie(Track(EXACT, samples=X264, keyframes=[5]), sound, tags=mode)
+    lasting = ["speed-change", "late-keyframe"]
+    assert ids(audit_bytes(data)) == [*lasting, "re-encoded", "clocks-disagree"]
+    vouched = audit_bytes(data, trust_encoded=True, window=3)
+    assert (ids(vouched), vouched.verdict, vouched.windows[0].usable) == (lasting, "unverified", 0)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "vouched"),
+    [("IMG*", "ac"), ("phone", "ab"), ("d/phone/IMG_1.mov", "a"), ("./d/web/*", "c"), ("t*", "")],
+)
+@pytest.mark.parametrize("is_absolute", [False, True])
+def test_trust_vouches_for_the_matching_clips_only(cli, pattern, vouched, is_absolute):
+    names = {"a": "phone/IMG_1.mov", "b": "phone/b.mov", "c": "web/IMG_2.mov"}
+    for name in names.values():
+        write_clip(f"d/{name}", EXACT, tags=LAVF)
+    results = hfps_audit.audit_many(Path("d").absolute() if is_absolute else "d", trust=pattern)
+    assert [result.trusted for result in results] == [key in vouched for key in names]
+
+
+def test_vouching_does_not_outrank_the_pictures(cli):
+    Path("pyproject.toml").write_text('[tool.hfps-audit]\ntrust = ["padded.*"]')
+    assert cli(PADDED).code == 0
+    assert "copied-frames" in ids(hfps_audit.audit(PADDED, trust="padded.*", decode=True))
+
+
+@pytest.mark.parametrize("style", ["csv", "jsonl", "seconds", "mkv"])
+@pytest.mark.parametrize("ticks", [EXACT, DITHERED, HELD_TICKS])
+@pytest.mark.parametrize("flags", [[], ["--capture-fps", 960]])
+def test_times_that_repeat_an_untrusted_table_earn_nothing(cli, style, ticks, flags):
+    write_clip("a.mp4", ticks, samples=X264)
+    cli("timestamps", "a.mp4", "--format", style, "-o", "t", *flags)
+    result = hfps_audit.audit("a.mp4", times="t", capture_fps=960 if flags else None)
+    assert (result.trusted, ids(result)[-1]) == (False, "re-encoded")
+
+
+def test_logged_times_vouch_and_the_table_s_own_rate_does_not(cli):
+    write_clip("a.mp4", EXACT, samples=X264)
+    for times, verdict in (
+        (np.rint(np.arange(600) * 1e6 / 240), "unverified"),
+        (np.rint(np.arange(600) * 1000 / 240) * 1000, "unverified"),
+        (np.rint(np.arange(600) * 1e6 / 239.99), "pass"),
+        (np.arange(600) * 1000, "pass"),
+    ):
+        assert hfps_audit.audit("a.mp4", times=write_times("t.csv", times)).verdict == verdict
+
+
+def test_times_that_erase_a_table_s_holds_are_a_conflict(cli):
+    write_clip("own.mov", HELD_TICKS)
+    write_clip("copy.mov", HELD_TICKS, samples=X264)
+    write_times("even.csv", np.arange(600) * 4167)
+    result = hfps_audit.audit("own.mov", times="even.csv", trust_encoded=True, window=3)
+    assert (result.verdict, ids(result), result.windows[0].usable) == (
+        "fail",
+        ["times-conflict"],
+        0,
+    )
+    assert f"has {np.sum(np.diff(HELD_TICKS) > 15)} held intervals" in result.trust_reason
+    assert hfps_audit.audit("copy.mov", times="even.csv").verdict == "unverified"
+    same = hfps_audit.audit("own.mov", times=write_times("same.csv", HELD_TICKS * 417))
+    assert (ids(same), same.trusted) == (["held-intervals"], True)
 
 
 @pytest.mark.parametrize("lead_in", [3, 20, 200])

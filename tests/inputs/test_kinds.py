@@ -110,6 +110,38 @@ def test_frames_dropped_from_an_avi_show(cli):
     assert numbers("a.avi") == [(number, number) for number in range(8)]
 
 
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="no ffmpeg")
+@pytest.mark.parametrize("flags", ["-c copy", "-c copy -r 2400", "-c:v libx264 -bf 3"])
+def test_b_frames_in_avi_are_even_and_in_order(cli, flags):
+    write_video("a.mp4", "mp4", PICTURES, range(COUNT), 240)
+    subprocess.run(f"ffmpeg -v error -i a.mp4 {flags} a.avi".split(), check=True)
+    result = hfps_audit.audit("a.avi")
+    assert (ids(result), result.nominal_fps) == (["assumed-times"], pytest.approx(240, abs=1))
+    assert numbers("a.avi") == [(number, number) for number in range(COUNT)]
+
+
+def test_an_avi_s_own_times_earn_nothing_but_a_steady_log_does(cli):
+    path, _ = make("avi:mjpeg")
+    cli("timestamps", path, "-o", "own.csv")
+    assert ids(hfps_audit.audit(path, times="own.csv")) == ["assumed-times"]
+    write_times("log.csv", np.arange(COUNT) * 1000 // 240, "ms")
+    assert hfps_audit.audit(path, times="log.csv").verdict == "pass"
+
+
+@pytest.mark.parametrize("flags", [None, "frag_keyframe+empty_moov", "frag_every_frame", "mkv"])
+def test_keyframes_are_positions_in_time_order(cli, flags):
+    write_video("a.mp4", "mp4", PICTURES, range(COUNT), 240)  # one in 24 frames
+    options = {"container": "matroska"} if flags == "mkv" else {"movflags": flags} if flags else {}
+    stream_copy("a.mp4", "b", **options)
+    assert hfps_audit.read_clip("b", evidence=True).media.keyframes.tolist() == [0, 24, 48]
+
+
+def test_plain_cine_data_is_linear():
+    deep = [np.zeros((8, 16), "<u2")] * 3
+    clips = (io.BytesIO(cine(deep, [0, 1000, 2000], packed=packed)) for packed in (False, True))
+    assert [hfps_audit.read_clip(clip).source.curve for clip in clips] == ["linear", None]
+
+
 def test_matroska_is_trusted_by_the_one_rule(cli):
     stream_copy(HELD, "copy.mkv", container="matroska")
     stream_copy(HELD, "bare.mkv", keep_tags=False, container="matroska")

@@ -74,3 +74,19 @@ def test_slight_lateness_is_only_suspected():
     result = audit_ticks(arrivals(np.arange(300), late(300, 0.05)), 10**6)
     assert (result.verdict, result.timing.missing_frames) == ("fail", 0)
     assert "rough-stamps" in ids(result)
+
+
+@pytest.mark.parametrize("fps", [45, 50, 60])
+def test_the_clock_of_windows_is_rough(fps):
+    stamps = np.floor(np.arange(600) / fps * 64 + late(600, 0.03)) * 15_625
+    result = audit_ticks(stamps, 10**6)
+    assert (ids(result), result.timing.missing_frames) == (["rough-stamps"], 0)
+
+
+@pytest.mark.parametrize(
+    ("frames", "gone"),
+    [(300, [150]), (30, [9]), (900, [200, 450, 700]), (100, [9, 12, 20, 31, 90])],
+)
+def test_a_camera_at_64_fps_is_not(frames, gone):
+    result = audit_ticks(np.delete(np.arange(frames), gone) * 200, 12_800)
+    assert (ids(result), result.timing.missing_frames) == (["held-intervals"], len(gone))

@@ -64,8 +64,9 @@ def read_demuxed(
             index, tick, times = stream.index, stream.time_base, packets.times
             _check_length(container, stream, demuxer, times)
             if demuxer == "avi" and len(times) > 1 and codec and codec.has_b_frames:
-                # The gap after the first packet is the encoder's delay.
-                times[0] = times[1] - _usual_step(times)
+                step = _usual_step(times)
+                if times[1] - times[0] >= 2 * step:  # this gap is the encoder's delay
+                    times[0] = times[1] - step
             if demuxer in ("h264", "hevc"):
                 tick, times = 1 / (stream.guessed_rate or _ASSUMED_FPS), np.arange(len(times))
     except av.FFmpegError as error:

@@ -8,6 +8,7 @@ follows no more pixels than it opposes.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import closing
 from typing import Literal, NamedTuple
 
@@ -20,11 +21,19 @@ from ..video.frames import Frames
 _RUNS, _RUN_FRAMES = 6, 20
 _LONGEST_SIDE = 256
 _LEAST_CHANGE = 6  # grey levels
-_CHANGE_OVER_NOISE = 4
-_OTHER_SCENE_NOISE = 12  # grey levels, in the median pixel
+_CLEAR_CHANGE = 4  # times the copy's coding error
+_MASK_ERROR, _MOST_TONE_BEND, _OTHER_SCENE_ERROR = 20, 16, 12  # grey levels
 _FEWEST_PIXELS, _FEWEST_INTERVALS = 16, 6
-_LEAST_FOLLOWED = 0.1
-_FEW_UNFOLLOWED = 0.2  # of the intervals; so few may be the work of a mask or a coder
+_LEAST_FOLLOWED = 0.1  # of the changing pixels, less those opposed
+_LEAST_CONFIRMED = 0.6  # of the intervals; a coder drops the faintest changes
+_MOST_LAG_FRAMES = 0.15
+
+
+class _Interval(NamedTuple):
+    frame: int
+    is_followed: bool
+    clarity: float  # the original's change over the copy's coding error
+    lag_frames: float
 
 
 class PictureMatch(NamedTuple):
@@ -38,38 +47,59 @@ def compare_pictures(
     """The clips have equally many frames."""
     count = min(_RUNS, -(-copy.frames // _RUN_FRAMES))
     starts = np.linspace(0, max(copy.frames - _RUN_FRAMES, 0), count).astype(int).tolist()
-    scores: dict[int, float] = {}
-    noises, changes = [], np.zeros(2)
+    intervals: list[_Interval] = []
+    errors, changes = [], np.zeros(2)
     for start in starts:
         run = range(start, min(start + _RUN_FRAMES, copy.frames))
         ours = _small_pictures(source, copy, run)
         if ours is None or (theirs := _turned_alike(location, original, run, ours)) is None:
             continue
         ours = _in_tones_of(ours, theirs)
-        errors = np.median(np.abs(ours - theirs), axis=0)
-        noises.append(float(np.median(errors)))
-        least = max(_LEAST_CHANGE, _CHANGE_OVER_NOISE * noises[-1])
-        is_shown = errors < 3 * least  # elsewhere the copy is masked
-        moves = [(np.abs(np.diff(each, axis=0)) > least) & is_shown for each in (ours, theirs)]
-        changes += [each.sum() for each in moves]
-        middle, direction = (theirs[1:] + theirs[:-1]) / 2, np.sign(np.diff(theirs, axis=0))
-        followed = direction * (np.sign(ours[1:] - middle) - np.sign(ours[:-1] - middle)) / 2
-        for frame, votes, is_moving in zip(run, followed, moves[1], strict=False):
-            if is_moving.sum() >= _FEWEST_PIXELS:
-                scores[frame] = float(votes[is_moving].mean())
-
-    if noises and np.median(noises) > _OTHER_SCENE_NOISE:
+        errors.append(np.median(np.abs(ours - theirs)))
+        changes += [
+            np.sum(np.abs(np.diff(each, axis=0)) > _LEAST_CHANGE) for each in (ours, theirs)
+        ]
+        intervals += _changing_intervals(ours, theirs, start)
+    if errors and np.median(errors) > _OTHER_SCENE_ERROR:
         return PictureMatch("other", "it shows another scene, or another part of it")
-    if len(scores) < _FEWEST_INTERVALS:
+    return _conclude(intervals, has_own_motion=2 * changes[0] > changes[1])
+
+
+def _changing_intervals(ours: Image, theirs: Image, start: int) -> Iterator[_Interval]:
+    errors = np.abs(ours - theirs)
+    is_shown = np.median(errors, axis=0) < _MASK_ERROR
+    for at, change in enumerate(np.diff(theirs, axis=0)):
+        is_moving = (np.abs(change) > _LEAST_CHANGE) & is_shown
+        if is_moving.sum() < _FEWEST_PIXELS:
+            continue
+        middle = theirs[at : at + 2, is_moving].mean(axis=0)
+        steps, (before, after) = change[is_moving], ours[at : at + 2, is_moving] - middle
+        followed = steps @ (np.sign(after) - np.sign(before)) / 2 / np.abs(steps).sum()
+        lag_frames = -float(np.median((before + after) / 2 / steps))
+        # The better frames of the run show the error that coding alone leaves on these pixels.
+        noise = max(float(np.quantile(errors[:, is_moving].mean(axis=1), 0.25)), 0.5)
+        clarity = float(np.abs(steps).mean()) / noise
+        yield _Interval(start + at, bool(followed >= _LEAST_FOLLOWED), clarity, lag_frames)
+
+
+def _conclude(intervals: list[_Interval], has_own_motion: bool) -> PictureMatch:
+    if len(intervals) < _FEWEST_INTERVALS:
         return PictureMatch("unknown", "too little moves to compare the pictures")
-    unfollowed = [frame for frame, score in scores.items() if score < _LEAST_FOLLOWED]
-    if not unfollowed:
-        return PictureMatch("same", f"the same pictures in the {len(scores)} intervals compared")
-    is_other = len(unfollowed) > _FEW_UNFOLLOWED * len(scores) and 2 * changes[0] > changes[1]
+    followed = [each.clarity for each in intervals if each.is_followed]
+    missed = [each for each in intervals if not each.is_followed]
+    # A missed change counts if it is clear, or as clear as those that the copy does follow.
+    is_confirmed = len(followed) >= _LEAST_CONFIRMED * len(intervals)
+    bar = min(_CLEAR_CHANGE, float(np.median(followed))) if is_confirmed else 0
+    clear = [each for each in missed if each.clarity >= bar]
+    if not clear:
+        if abs(np.median([each.lag_frames for each in intervals])) > _MOST_LAG_FRAMES:
+            return PictureMatch("other", "its pictures are mixes of neighbouring frames")
+        return PictureMatch("same", f"the same motion in {len(followed)} sampled intervals")
+    is_other = has_own_motion and 3 * len(clear) > len(intervals)  # a mask may hide fewer
     return PictureMatch(
         "other" if is_other else "unknown",
-        f"its pictures do not change with the original's in {len(unfollowed)} of {len(scores)} "
-        f"intervals compared, the first after frame {unfollowed[0]}",
+        f"its pictures do not change with the original's in {len(missed)} of {len(intervals)} "
+        f"sampled intervals, as after frame {clear[0].frame}",
     )
 
 
@@ -106,5 +136,6 @@ def _in_tones_of(ours: Image, theirs: Image) -> Image:
     x, y = ours.ravel()[::7], theirs.ravel()[::7]
     bins = [x // 16 == level for level in np.unique(x // 16)]
     points, shifts = ([np.median(values[each]) for each in bins] for values in (x, y - x))
-    toned: Image = ours + np.interp(ours, points, shifts).astype(np.float32)
+    bounded = np.clip(shifts, *(np.median(shifts) + _MOST_TONE_BEND * np.array([-1, 1])))
+    toned: Image = ours + np.interp(ours, points, bounded).astype(np.float32)
     return toned

@@ -72,3 +72,33 @@ def test_super_slow_mo_is_not_trusted(mode):
 def test_copy_that_stops_mid_group_has_trouble_only_at_its_end(tmp_path):
     result = hfps_audit.audit(stream_copy(UNIFORM, tmp_path / "a.mp4", stop=203))
     assert (result.verdict, result.timing.clean_range) == ("fail", (0, 200))
+
+
+def sony(curve):
+    xml = b'<NonRealTimeMeta><Item name="CaptureGammaEquation" value="%s"/>' % curve
+    return full(b"meta", full(b"hdlr", words(0), b"nrtm", bytes(13)), full(b"xml ", xml))
+
+
+@pytest.mark.parametrize(
+    ("tags", "atoms", "curve"),
+    [
+        (keyed_tags({"com.dji.camera.ColorGammaSxS": "D-Log"}), b"", "D-Log"),
+        (keyed_tags({"com.dji.camera.ColorGammaSxS": "Rec.2100 HLG"}), b"", None),
+        (sony(b"s-log3-cine"), b"", "s-log3-cine"),
+        (sony(b"rec709"), b"", None),
+        (b"", atom(b"logs", b"com.apple.rec2020.apple-log"), "com.apple.rec2020.apple-log"),
+    ],
+    ids=lambda _: "",
+)
+def test_only_log_curves_are_named(tags, atoms, curve):
+    assert read(movie(Track(TEN, codec_atoms=atoms), tags=tags)).source.curve == curve
+
+
+def test_the_day_is_the_camera_s_own_or_else_the_header_s():
+    def day(date, created=0):
+        tags = keyed_tags({"com.apple.quicktime.creationdate": date})
+        return read(movie(Track(TEN), tags=tags, created=created)).source.recorded_day
+
+    first = day("2024-05-01T00:30:00+0200")
+    assert day("2024-05-01T23:30:00+0200") == day("", created=3_797_409_600) == first
+    assert (day("2024-05-02T00:10:00+0200"), day("")) == (first + 1, None)

@@ -144,9 +144,8 @@ def _refuse_grouped_digits(sample: list[list[str]]) -> None:
     for column in zip(*sample, strict=False):
         with_comma = [cell for cell in column if "," in cell]
         if with_comma and all(map(_GROUPED.fullmatch, with_comma)):
-            raise bad_times(
-                f"the comma in {with_comma[0]!r} may separate decimals or thousands; save plain numbers"
-            )
+            problem = f"the comma in {with_comma[0]!r} may separate decimals or thousands"
+            raise bad_times(f"{problem}; save plain numbers")
 
 
 def _header(above: list[str], delimiter: str, sample: list[list[str]]) -> tuple[str, ...]:
