@@ -1,13 +1,10 @@
 """What else the file says about an uneven table (the paper's Table 3), claiming no more."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from ..model.arrays import Ints
 from ..model.wording import percent
 from .examine import Examined
 
@@ -60,11 +57,7 @@ def _frames_due(examined: Examined) -> Line:
     if examined.motion and examined.motion.outcome in ("padded", "uneven"):
         return "supported", f"{text}, but the pictures show lost or invented frames", figures
     if not examined.motion or examined.motion.outcome != "even":
-        return (
-            "cannot tell",
-            f"{text}, but only the pictures can show that the table is true",
-            figures,
-        )
+        return "cannot tell", f"{text}, but only the pictures can confirm the table", figures
     return "excluded", f"{text}, and the pictures agree", figures
 
 
@@ -89,10 +82,6 @@ def _second_clock(examined: Examined) -> Line:
     return "cannot tell", f"{text}; the tracks may simply differ in length", figures
 
 
-def _frame_bytes(examined: Examined) -> Ints | None:
-    return examined.clip.media.frame_bytes if examined.clip.media else None
-
-
 def _by_sizes(examined: Examined, text: str, figures: dict[str, float | None]) -> Line:
     """Sizes that show no copies exclude them only in a camera's own inter-frame stream."""
     if not examined.trusted or examined.clip.source.software_encoder:
@@ -103,7 +92,7 @@ def _by_sizes(examined: Examined, text: str, figures: dict[str, float | None]) -
 
 
 def _tiny_frames(examined: Examined) -> Line:
-    sizes = _frame_bytes(examined)
+    sizes = examined.clip.media.frame_bytes if examined.clip.media else None
     if sizes is None:
         return "cannot tell", "frame sizes are not known", {}
     share = float((sizes < _TINY_FRAME * np.median(sizes)).mean())
@@ -119,7 +108,8 @@ def _tiny_frames(examined: Examined) -> Line:
 
 
 def _size_after_hold(examined: Examined) -> Line:
-    sizes, after = _frame_bytes(examined), examined.spacing.held + 1
+    sizes = examined.clip.media.frame_bytes if examined.clip.media else None
+    after = examined.spacing.held + 1
     if sizes is None or len(after) < 5:
         return "cannot tell", "there are too few holds, or no frame sizes, to compare", {}
     ratio = float(np.median(sizes[after]) / np.median(np.delete(sizes, after)))

@@ -1,7 +1,5 @@
 """Why a clip's timing is as it is: the audit, how the holds fall, and the other evidence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -124,10 +122,8 @@ def _sentence(spacing: Spacing, holds: Holds, result: AuditResult) -> str:
                 f"on; {held}."
             )
         case "isolated":
-            what = counted(
-                len(spacing.faults),
-                "isolated drop" if len(spacing.held) == len(spacing.faults) else "isolated fault",
-            )
+            kind = "drop" if len(spacing.held) == len(spacing.faults) else "fault"
+            what = counted(len(spacing.faults), f"isolated {kind}")
             return f"A steady clip has {what}, the first after frame {spacing.faults[0]}."
         case "rate-change":
             frame = sharpest_bend(spacing.ticks)

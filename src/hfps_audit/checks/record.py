@@ -1,16 +1,14 @@
 """The stored form of an audit, for JSON reports and datasets. `report/schema.json` describes it."""
 
-from __future__ import annotations
-
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from .. import __version__
 from ..model.policy import shown_settings
 from ..model.results import AuditResult, Timing, WindowStats
 from ..model.safe_text import shell_line
-from .totals import Run
+from .totals import ClassTotals, Run
 
 SCHEMA_VERSION = 1
 _RESULT_FIELDS = (
@@ -76,12 +74,10 @@ def _summary(run: Run) -> Record:
         "clips": len(run.results),
         "verdicts": run.verdicts,
         "other_videos": sum(f.id == "other-container" for r in run.results for f in r.findings),
-        "classes": {
-            name: {**totals._asdict(), "windows": _yields(totals.windows)}
-            for name, totals in run.classes.items()
-        },
+        "classes": {name: _class_record(totals) for name, totals in run.classes.items()},
     }
 
 
-def _yields(windows: Mapping[int, tuple[int, int]]) -> list[Record]:
-    return [{"size": n, "usable": usable, "count": count} for n, (usable, count) in windows.items()]
+def _class_record(totals: ClassTotals) -> Record:
+    yields = [{"size": n, "usable": u, "count": count} for n, (u, count) in totals.windows.items()]
+    return {**totals._asdict(), "windows": yields}

@@ -1,7 +1,5 @@
 """The tests that need several takes (the paper's Table 3). They describe, and show no cause."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from math import comb, factorial

@@ -1,7 +1,5 @@
 """Which takes of a shoot are uneven, and which settings part them from the even ones."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass

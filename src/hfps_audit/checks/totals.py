@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.policy import Policy
 from ..model.results import VERDICTS, AuditResult, Verdict, worst
+
+if TYPE_CHECKING:
+    from .explanation import Explanation
 
 TIMING_CLASSES = ("uniform", "borderline", "non-uniform")
 
@@ -29,6 +32,8 @@ class Run(NamedTuple):
     verdicts: dict[Verdict, int]
     classes: dict[str, ClassTotals]
     paths: tuple[str, ...] = ()  # as typed, for commands that repeat the run
+    explained: Sequence[Explanation] = ()  # every clip for `explain`; else those with figures
+    quiet: bool = False  # the text leaves out the clips that pass
 
 
 def total_run(results: Sequence[AuditResult], policy: Policy) -> Run:

@@ -1,7 +1,5 @@
 """The `hfps-audit` command: runs a subcommand, and turns errors into messages and exit codes."""
 
-from __future__ import annotations
-
 import gc
 import os
 import signal

@@ -1,7 +1,5 @@
 """`hfps-audit atoms`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from contextlib import suppress

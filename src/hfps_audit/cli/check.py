@@ -1,7 +1,5 @@
 """`hfps-audit PATH...`, the audit."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
@@ -27,15 +25,8 @@ Exit codes:
 )
 @options.window
 @options.stride
-@click.option(
-    "--blur-px", type=float, metavar="L", help="Give offsets in pixels for this blur length."
-)
-@click.option(
-    "--min-usable",
-    type=float,
-    metavar="SHARE",
-    help="Pass an uneven clip if this share (0 to 1) of its windows is usable.",
-)
+@options.value("--blur-px", "L", float, "Give offsets in pixels for this blur length.")
+@options.value("--min-usable", "SHARE", float, "Pass if this share (0 to 1) of windows is usable.")
 @options.trust
 @click.option("--frames-dir", metavar="DIR", help="Fail unless DIR holds one image for each frame.")
 @options.paths
@@ -44,15 +35,7 @@ Exit codes:
 @options.reports
 @click.option("--quiet", "-q", is_flag=True, help="Print only the clips that do not pass.")
 @click.version_option(__version__, message="hfps-audit %(version)s")
-def command(
-    style: str,
-    reports: tuple[str, ...],
-    plots: str | None,
-    jobs: int | None,
-    quiet: bool,
-    frames_dir: str | None,
-    **settings: Any,
-) -> int:
+def command(**settings: Any) -> int:
     """Check that the frames of high-speed clips are evenly spaced, without decoding them.
 
     \b
@@ -60,8 +43,6 @@ def command(
       hfps-audit footage/ --window 7                a folder, before synthesis
       hfps-audit . --window 7 --report audit.xml    a CI gate
     """
-    from .publish import audit_and_report, print_run
+    from .publish import audit_and_report
 
-    run, _ = audit_and_report(settings, reports, plots, jobs, frames_dir=frames_dir)
-    print_run(run, style, quiet)
-    return EXIT_CODES[run.verdict]
+    return EXIT_CODES[audit_and_report(**settings).verdict]

@@ -1,7 +1,5 @@
 """The commands. Words that name none of them are an audit."""
 
-from __future__ import annotations
-
 import os
 from importlib import import_module
 

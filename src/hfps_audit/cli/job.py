@@ -1,7 +1,5 @@
 """What every command does first: settle the settings, find the clips, and check the outputs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The loop that `windows`, `triplets` and `timestamps` share, and the writing of their rows."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Options that several commands share. Nothing heavy is imported, so that `--help` is quick."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -70,9 +68,14 @@ def _export_timeout(_: click.Context, __: click.Parameter, seconds: float | None
         os.environ["HFPS_AUDIT_TIMEOUT"] = str(number("timeout", seconds))
 
 
+def value(flag: str, metavar: str, kind: Any, text: str, **more: Any) -> Callable[[F], F]:
+    """An option that takes a value."""
+    return click.option(*flag.split(), metavar=metavar, type=kind, help=text, **more)
+
+
 def _numbers(flag: str, metavar: str, text: str) -> Callable[[F], F]:
     text += " Repeat it, or give a comma list."
-    return click.option(flag, metavar=metavar, multiple=True, callback=_split_numbers, help=text)
+    return value(flag, metavar, str, text, multiple=True, callback=_split_numbers)
 
 
 def _switch(name: str, text: str) -> Callable[[F], F]:
@@ -82,12 +85,8 @@ def _switch(name: str, text: str) -> Callable[[F], F]:
 
 paths = _combined(
     click.argument("paths", nargs=-1, metavar="PATH..."),
-    click.option(
-        "--files-from", metavar="FILE", help="Read paths from FILE, one a line; - is stdin."
-    ),
-    click.option(
-        "--exclude", metavar="GLOB", multiple=True, help="Skip matching files and folders."
-    ),
+    value("--files-from", "FILE", str, "Read paths from FILE, one a line; - is stdin."),
+    value("--exclude", "GLOB", str, "Skip matching files and folders.", multiple=True),
 )
 window = _combined(
     _numbers("--window", "N", "Frames averaged into one blurred image."),
@@ -95,18 +94,8 @@ window = _combined(
 )
 stride = _numbers("--stride", "K", "Frames from a triplet's left to its middle.")
 trust = _combined(
-    click.option(
-        "--expect-fps",
-        type=float,
-        metavar="FPS",
-        help="Refuse a clip that is over 1% off this rate.",
-    ),
-    click.option(
-        "--trust",
-        metavar="GLOB",
-        multiple=True,
-        help="Vouch for the matching clips, best with --decode. Repeatable.",
-    ),
+    value("--expect-fps", "FPS", float, "Refuse a clip that is over 1% off this rate."),
+    value("--trust", "GLOB", str, "Vouch for matching clips; best with --decode.", multiple=True),
     _switch("trust-encoded", "Vouch for every clip."),
     _switch("decode", "Check the pictures, interval by interval (video extra)."),
 )
@@ -119,43 +108,26 @@ timeout = click.option(
     help="How long to wait for a silent server (30).",
 )
 source = _combined(
-    click.option(
-        "--times", metavar="FILE", help="Take the times from FILE; {dir} and {stem} are the clip's."
-    ),
-    click.option("--time-column", metavar="NAME|N", help="The clock's column, from 1."),
-    click.option("--time-unit", metavar="UNIT", help="One tick: s, ms, us, ns, or such as 8ns."),
-    click.option(
-        "--original", metavar="FILE|DIR", help="Judge a copy against its camera original."
-    ),
-    click.option("--track", type=int, metavar="ID", help="Use this video track, not the main one."),
-    click.option("--capture-fps", type=float, metavar="FPS", help="The real rate of slow motion."),
-    click.option("--config", metavar="FILE", help="Read settings from FILE, not pyproject.toml."),
+    value("--times", "FILE", str, "Take the times from FILE; {dir} and {stem} are the clip's."),
+    value("--time-column", "NAME|N", str, "The clock's column, from 1."),
+    value("--time-unit", "UNIT", str, "One tick: s, ms, us, ns, or such as 8ns or 1/90000."),
+    value("--original", "FILE|DIR", str, "Judge a copy against its camera original."),
+    value("--track", "ID", int, "Use this video track, not the main one."),
+    value("--capture-fps", "FPS", float, "The real rate of slow motion."),
+    value("--config", "FILE", str, "Read settings from FILE, not pyproject.toml."),
     timeout,
 )
 selection = _combined(
-    click.option("--step", type=int, metavar="S", help="Start a window every S frames."),
-    click.option(
-        "--start", type=int, metavar="I", help="The first frame to use, numbered like the output."
-    ),
-    click.option("--max-delta", type=float, metavar="D", help="Also require |delta| <= D."),
+    value("--step", "S", int, "Start a window every S frames."),
+    value("--start", "I", int, "The first frame to use, numbered like the output."),
+    value("--max-delta", "D", float, "Also require |delta| <= D."),
 )
 rows = _combined(
-    click.option("--output", "-o", metavar="FILE", help="Write to FILE, not standard output."),
-    click.option(
-        "--index-base",
-        type=click.IntRange(0, 1),
-        default=0,
-        metavar="0|1",
-        help="The number of the first frame (0).",
-    ),
+    value("--output -o", "FILE", str, "Write to FILE, not standard output."),
+    value("--index-base", "0|1", click.IntRange(0, 1), "The first frame's number (0).", default=0),
 )
-report = click.option(
-    "--report",
-    "reports",
-    metavar="FILE",
-    multiple=True,
-    help="Also write FILE: .json, .csv, .xml (JUnit), .md or .html. Repeatable.",
-)
+_REPORT_HELP = "Also write FILE: .json, .csv, .xml (JUnit), .md or .html. Repeatable."
+report = click.option("--report", "reports", metavar="FILE", multiple=True, help=_REPORT_HELP)
 threads = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Use N cores (all).")
 plots = click.option("--plots", metavar="DIR", help="Write the figures to DIR (plot extra).")
 reports = _combined(report, plots, threads)
@@ -163,6 +135,4 @@ reports = _combined(report, plots, threads)
 
 def output_format(*styles: str, default: str | None = None) -> Callable[[F], F]:
     text = f"{', '.join(styles)} ({default or 'by the extension of --output, else csv'})."
-    return click.option(
-        "--format", "style", type=click.Choice(styles), default=default, metavar="NAME", help=text
-    )
+    return value("--format style", "NAME", click.Choice(styles), text, default=default)

@@ -1,98 +1,88 @@
 """Audits a batch and writes its reports. Each format is imported only when it is asked for."""
 
-from __future__ import annotations
-
 import os
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import Any
 
 from ..checks.batch import map_clips
 from ..checks.extraction import count_images
-from ..checks.record import render_json
 from ..checks.totals import Run, total_run
 from ..checks.verdict import audit_source
 from ..model.errors import SettingError, require_extra
 from ..model.urls import redact
 from ..output import make_folder, write_output
+from ..report.phrases import NO_CLIPS
 from .console import show, tell, with_progress
 from .job import prepare
 
-if TYPE_CHECKING:
-    from ..checks.explanation import Explanation
-
 _REPORT_STYLES = ("json", "csv", "xml", "md", "html")
+_RENDERERS = {  # the module, and its function of a run
+    "json": ("..checks.record", "render_json"),
+    "csv": ("..report.csv_report", "render_csv"),
+    "xml": ("..report.junit", "render_junit"),
+    "md": ("..report.markdown", "render_markdown"),
+    "html": ("..report.html", "render_html"),
+    "github": ("..report.github", "render_github"),
+    "text": ("..report.text", "write_run"),
+}
+_EXPLAINING = _RENDERERS | {
+    "json": ("..report.explain_json", "render_explain_json"),
+    "text": ("..report.takes_text", "write_explanations"),
+}
 
 
 def audit_and_report(
-    settings: dict[str, Any],
+    style: str,
     reports: tuple[str, ...],
     plots: str | None,
     jobs: int | None,
+    quiet: bool = False,
     frames_dir: str | None = None,
     explaining: bool = False,
-) -> tuple[Run, list[Explanation]]:
+    **settings: Any,
+) -> Run:
     styles = {path: report_style(path) for path in reports}
     has_figures = plots is not None or "html" in styles.values()
     if has_figures:
         require_extra("plot", "drawing figures", "matplotlib", "jinja2")
-    job = prepare(outputs=reports, **settings)
+    policy, inputs = prepare(outputs=reports, **settings)
     if plots is not None:
         make_folder(plots)
-    if frames_dir is not None and len(job.inputs) > 1:
+    if frames_dir is not None and len(inputs) > 1:
         raise SettingError("--frames-dir goes with exactly one clip")
     images = None if frames_dir is None else count_images(frames_dir)
-    policy, inputs = job.policy, job.inputs
 
-    explained: list[Explanation] = []
+    if explaining or has_figures:
+        from ..checks.explanation import explain_clips, explain_worst
     if explaining:
-        from ..checks.explanation import explain_clips
-
-        explained = list(
-            with_progress(explain_clips(inputs, policy, jobs, has_figures), len(inputs))
-        )
+        explained = [*with_progress(explain_clips(inputs, policy, jobs, has_figures), len(inputs))]
         results = [item.result for item in explained]
     else:
         audit_one = partial(audit_source, policy=policy, images=images)
-        results = list(
-            with_progress(map_clips(audit_one, inputs, jobs, policy.decode), len(inputs))
-        )
-        if has_figures:
-            from ..checks.explanation import explain_worst
-
-            explained = explain_worst(inputs, results, policy)
+        results = [*with_progress(map_clips(audit_one, inputs, jobs, policy.decode), len(inputs))]
+        explained = explain_worst(inputs, results, policy) if has_figures else []
     typed = () if settings["files_from"] else tuple(map(redact, settings["paths"]))
-    run = total_run(results, policy)._replace(paths=typed)
+    run = total_run(results, policy)._replace(paths=typed, explained=explained, quiet=quiet)
 
-    for path, style in styles.items():
-        write_output(
-            path, _render(run, style, explained if explaining or style == "html" else None)
-        )
+    def renderer(style: str) -> Any:
+        module, name = (_EXPLAINING if explaining else _RENDERERS)[style]
+        return getattr(import_module(module, __package__), name)
+
+    for path, report in styles.items():
+        write_output(path, renderer(report)(run))
     if plots is not None:
         from ..report.figures import write_figures
 
-        if left_out := write_figures(plots, run, explained):
+        if left_out := write_figures(plots, run):
             tell(f"{left_out:,} more uneven clips have no figure; name them to get one")
-    return run, explained
-
-
-def print_run(
-    run: Run, style: str, quiet: bool = False, explained: list[Explanation] | None = None
-) -> None:
-    """A reader that leaves early changes nothing: the exit code still gives the verdict."""
     if style != "text":
-        if not run.results:
-            from ..report.phrases import tally_text
-
-            tell(f"hfps-audit: {tally_text(run)}")
-        show(_render(run, style, explained))
-    elif explained:
-        from ..report.takes_text import write_explanations
-
-        show(lambda page: write_explanations(page, run, explained))
-    else:
-        from ..report.text import write_run
-
-        show(lambda page: write_run(page, run, quiet))
+        if not results:
+            tell(f"hfps-audit: {NO_CLIPS}")
+        show(renderer(style)(run))
+    elif not quiet or run.verdict != "pass":
+        show(partial(renderer(style), run=run))
+    return run
 
 
 def report_style(path: str) -> str:
@@ -100,25 +90,3 @@ def report_style(path: str) -> str:
     if style not in _REPORT_STYLES:
         raise SettingError(f"--report {path}: the name must end in .{', .'.join(_REPORT_STYLES)}")
     return style
-
-
-def _render(run: Run, style: str, explained: list[Explanation] | None) -> str:
-    if style == "html":
-        from ..report.html import render_html
-
-        return render_html(run, explained or [])
-    if style == "json" and explained is not None:
-        from ..report.explain_json import render_explain_json
-
-        return render_explain_json(run, explained)
-    if style == "csv":
-        from ..report.csv_report import render_csv as render
-    elif style == "xml":
-        from ..report.junit import render_junit as render
-    elif style == "md":
-        from ..report.markdown import render_markdown as render
-    elif style == "github":
-        from ..report.github import render_github as render
-    else:
-        return render_json(run)
-    return render(run)

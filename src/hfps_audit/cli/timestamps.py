@@ -1,7 +1,5 @@
 """`hfps-audit timestamps`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
@@ -15,9 +13,7 @@ Examples:
 """
 
 
-@click.command(
-    "timestamps", short_help="List every frame's time.", epilog=_EPILOG, **options.COMMAND
-)
+@click.command("timestamps", epilog=_EPILOG, **options.COMMAND)
 @click.argument("clip")
 @options.source
 @options.output_format("csv", "jsonl", "seconds", "mkv")
@@ -25,7 +21,7 @@ Examples:
 def command(
     clip: str, style: str | None, output: str | None, index_base: int, **settings: Any
 ) -> int:
-    """List the time of every frame, counted from the first one shown.
+    """List every frame's time, from the first one shown.
 
     The format "seconds" is one time a line, and "mkv" is Matroska timestamps v2, with a line for
     every stored frame.

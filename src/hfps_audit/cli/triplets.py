@@ -1,7 +1,5 @@
 """`hfps-audit triplets`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -10,22 +8,12 @@ import click
 
 from . import options
 
-_EPILOG = """\b
-Example:
-  hfps-audit triplets footage/ --stride 8 --output triplets.csv
-"""
+_EPILOG = "Example: hfps-audit triplets footage/ --stride 8 --output triplets.csv"
 
 
-@click.command(
-    "triplets",
-    short_help="List interpolation triplets with their true t.",
-    epilog=_EPILOG,
-    **options.COMMAND,
-)
+@click.command("triplets", epilog=_EPILOG, **options.COMMAND)
 @options.stride
-@click.option(
-    "--step", type=click.IntRange(1), default=1, metavar="S", help="Start one every S frames (1)."
-)
+@options.value("--step", "S", click.IntRange(1), "Start one every S frames (1).", default=1)
 @options.trust
 @options.paths
 @options.source
@@ -34,7 +22,7 @@ Example:
 def command(
     step: int, style: str | None, output: str | None, index_base: int, **settings: Any
 ) -> int:
-    """List interpolation triplets with t_true, the real time of the middle frame from 0 to 1."""
+    """List interpolation triplets with their true t, from 0 to 1."""
     from ..checks.examine import Examined
     from ..checks.usable import Triplets, select_triplets
     from ..model.errors import SettingError

@@ -1,7 +1,5 @@
 """What an audit returns: figures and findings, never a timeline, so that batches stay small."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -121,11 +119,8 @@ class AuditResult:
     @property
     def footage_seconds(self) -> float:
         """The span without its cuts, across which a clock may have jumped by months."""
-        return (
-            self.timing.intervals / self.effective_fps
-            if self.timing and self.effective_fps
-            else 0.0
-        )
+        rate = self.effective_fps
+        return self.timing.intervals / rate if self.timing and rate else 0.0
 
     @property
     def size(self) -> str | None:

@@ -1,7 +1,5 @@
 """The terminal report on one clip: the verdict, and a line or two for each check."""
 
-from __future__ import annotations
-
 from ..model.findings import check_of
 from ..model.policy import Policy
 from ..model.results import AuditResult, Timing, TripletStats, WindowStats, worst
@@ -31,7 +29,7 @@ def write_clip(page: Page, result: AuditResult, policy: Policy) -> None:
     lines = [*map(_window_text, result.windows)]
     if result.longest_window and any(window.usable_share < 1 for window in result.windows):
         lines += [f"the longest odd window that this clip can supply is {result.longest_window}"]
-    _write_lines(page, "note", "Usable", lines)
+    page.check("note", "Usable", *lines)
     _write_check(page, result, "Yield")
     write_triplets(page, result.triplets)
 
@@ -69,9 +67,7 @@ def _write_timing(page: Page, result: AuditResult, timing: Timing) -> None:
         _write_check(page, result, "Timing")
         page.detail(residual)
     elif result.motion and result.motion.outcome in ("padded", "uneven"):
-        _write_lines(
-            page, "note", "Timing", ["the table is even, but the pictures are not", residual]
-        )
+        page.check("note", "Timing", "the table is even, but the pictures are not", residual)
     else:
         even = f"all {timing.intervals:,} intervals are even; {residual}"
         _write_check(page, result, "Timing", even)
@@ -91,14 +87,7 @@ def _write_check(page: Page, result: AuditResult, check: str, passed: str | None
         lines.insert(0, passed)
     elif severity == "pass" and check not in ("Source", "Yield", "Images"):
         severity = "note"
-    _write_lines(page, severity, check, lines)
-
-
-def _write_lines(page: Page, severity: str, check: str, lines: list[str]) -> None:
-    if lines:
-        page.check(severity, check, lines[0])
-    for line in lines[1:]:
-        page.detail(line)
+    page.check(severity, check, *lines)
 
 
 def _window_text(window: WindowStats) -> str:

@@ -1,7 +1,5 @@
 """The CSV report: one row for each clip, with a group of columns for each size and stride."""
 
-from __future__ import annotations
-
 import csv
 import io
 from typing import Any

@@ -1,7 +1,5 @@
 """The JSON report of `explain`: the audit's, with holds and evidence for each clip."""
 
-from __future__ import annotations
-
 from ..checks.explanation import Explanation
 from ..checks.record import Record, clip_record, render_json, window_record
 from ..checks.take_evidence import weigh_takes
@@ -10,16 +8,16 @@ from ..checks.totals import Run
 from ..timing.holds import pool
 
 
-def render_explain_json(run: Run, explained: list[Explanation]) -> str:
-    holds, pooled = [item.holds for item in explained if item.holds], None
+def render_explain_json(run: Run) -> str:
+    holds, pooled = [item.holds for item in run.explained if item.holds], None
     if len(holds) > 1:
         takes = compare_takes(run.results)
         pooled = pool(holds) | {
             "groups": takes.groups,
             "separated_by": takes.separated_by,
-            "evidence": [vars(line) for line in weigh_takes(takes, explained)],
+            "evidence": [vars(line) for line in weigh_takes(takes, run.explained)],
         }
-    return render_json(run, map(_record, explained), pooled=pooled)
+    return render_json(run, map(_record, run.explained), pooled=pooled)
 
 
 def _record(item: Explanation) -> Record:

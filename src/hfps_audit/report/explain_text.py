@@ -1,7 +1,5 @@
 """The terminal report of `explain` on one clip."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from ..checks.evidence import Evidence
@@ -70,10 +68,8 @@ def _write_rhythm(page: Page, holds: Holds) -> None:
 
     fact("Onset", f"after frame {holds.onset_frame} ({holds.onset_seconds:.2f} s)")
     deciles = holds.held_share_by_decile
-    fact(
-        "Held by decile",
-        f"{sparkline(deciles, max(deciles))}  {' '.join(f'{d:.0%}' for d in deciles)}",
-    )
+    shares = " ".join(f"{share:.0%}" for share in deciles)
+    fact("Held by decile", f"{sparkline(deciles, max(deciles))}  {shares}")
     if holds.p_value is None:
         return
     shown = holds.autocorrelation[1 : _CHART_LAGS + 1]
@@ -86,12 +82,8 @@ def _write_rhythm(page: Page, holds: Holds) -> None:
         f"p = {holds.p_value:.4f}, 95% band ±{holds.null_band:.3f}, from {holds.null_draws:,} "
         f"shuffles of {holds.tested_intervals:,} intervals after frame {holds.tested_first_frame}",
     )
-    period = "none"
-    if holds.period_frames:
-        period = (
-            f"{holds.period_frames:.1f} frames, {holds.period_ms:.0f} ms, {holds.period_hz:.1f} Hz"
-        )
-    fact("Period", period)
+    if frames := holds.period_frames:
+        fact("Period", f"{frames:.1f} frames, {holds.period_ms:.0f} ms, {holds.period_hz:.1f} Hz")
 
 
 def _write_bars(page: Page, title: str, pairs: Counts) -> None:
@@ -108,8 +100,5 @@ def _write_bars(page: Page, title: str, pairs: Counts) -> None:
     page.line("  ", (title, "bold"))
     for label, count in bars:
         bar = "■" * -(-_BAR_CELLS * count // total)
-        page.line(
-            f"  {label:>15}  ",
-            (f"{bar:<{_BAR_CELLS}}", "cyan"),
-            f" {percent(count / total):>6}  {count:,}",
-        )
+        figures = f" {percent(count / total):>6}  {count:,}"
+        page.line(f"  {label:>15}  ", (bar.ljust(_BAR_CELLS), "cyan"), figures)

@@ -1,7 +1,5 @@
 """Which charts a run gets, and their rendering as SVG for the page or PNG for `--plots`."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Callable
@@ -37,21 +35,15 @@ _STYLE: dict[Any, Any] = {
 
 
 def overview_charts(run: Run) -> Charts:
-    if not run.classes:
-        return {}
-    return {
-        "rates": partial(panels.rates, run=run),
-        "durations": partial(panels.durations, run=run),
-    }
+    charts = (panels.rates, panels.durations) if run.classes else ()
+    return {draw.__name__: partial(draw, run=run) for draw in charts}
 
 
 def clip_charts(item: Explanation) -> Charts:
-    if not (item.series and item.holds and item.result.timing):
+    if not (item.series and item.holds and (timing := item.result.timing)):
         return {}
     return {
-        "residual with its limit": partial(
-            panels.residual, series=item.series, timing=item.result.timing
-        ),
+        "residual with its limit": partial(panels.residual, series=item.series, timing=timing),
         "hold raster": partial(panels.raster, series=item.series),
         "gaps between holds": partial(panels.gaps, holds=item.holds),
         "autocorrelation": partial(panels.autocorrelation, holds=item.holds),
@@ -60,9 +52,9 @@ def clip_charts(item: Explanation) -> Charts:
     }
 
 
-def featured(run: Run, explained: list[Explanation]) -> tuple[list[Explanation], int]:
+def featured(run: Run) -> tuple[list[Explanation], int]:
     """The clips that get charts, and how many more uneven ones do not."""
-    drawable = [item for item in explained if item.series]
+    drawable = [item for item in run.explained if item.series]
     chosen = [drawable[at] for at in worst_clips([item.result for item in drawable])[:MOST_FIGURES]]
     return chosen, len(worst_clips(run.results)) - len(chosen)
 
@@ -85,10 +77,10 @@ def render_charts(charts: list[Callable[[Axes], None]], image_format: str) -> by
     return image.getvalue()
 
 
-def write_figures(folder: str, run: Run, explained: list[Explanation]) -> int:
+def write_figures(folder: str, run: Run) -> int:
     """Write PNG files, and return how many uneven clips were left without one."""
     images = {name: [chart] for name, chart in overview_charts(run).items()}
-    chosen, left_out = featured(run, explained)
+    chosen, left_out = featured(run)
     for rank, item in enumerate(chosen, 1):
         images[f"{rank:02d}-{file_stem(item.result.path or '')}"] = list(clip_charts(item).values())
     for name, charts in images.items():

@@ -1,14 +1,11 @@
 """The HTML report: one page that loads nothing."""
 
-from __future__ import annotations
-
 from base64 import b64encode
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
 from .. import __version__
-from ..checks.explanation import Explanation
 from ..checks.take_evidence import weigh_takes
 from ..checks.takes import compare_takes
 from ..checks.totals import Run
@@ -22,7 +19,7 @@ from .takes_text import conclusion
 _MOST_ROWS = 2000
 
 
-def render_html(run: Run, explained: list[Explanation]) -> str:
+def render_html(run: Run) -> str:
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -31,7 +28,7 @@ def render_html(run: Run, explained: list[Explanation]) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,  # not Markup
     )
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
-    chosen, without_figures = featured(run, explained)
+    chosen, without_figures = featured(run)
     takes = compare_takes(run.results)
     return template.render(
         version=__version__,
@@ -45,7 +42,7 @@ def render_html(run: Run, explained: list[Explanation]) -> str:
         ],
         chapters=chapter_labels(run.results),
         conclusion=conclusion(takes),
-        evidence=weigh_takes(takes, explained),
+        evidence=weigh_takes(takes, run.explained),
         details=[(item, _images(clip_charts(item))) for item in chosen],
         anchors={item.result.path: number for number, item in enumerate(chosen, 1)},
         without_figures=without_figures,

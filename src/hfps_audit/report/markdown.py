@@ -32,10 +32,7 @@ def render_markdown(run: Run) -> str:
     if rows:
         lines += markdown_table([["Verdict", "Clip", "Rate", "Why"], *rows])
     if len(worst_first) > _MOST_ROWS:
-        lines += [
-            f"{len(worst_first) - _MOST_ROWS:,} more clips are left out; the worst are shown.",
-            "",
-        ]
+        lines += [f"{len(worst_first) - _MOST_ROWS:,} better clips are left out.", ""]
     return "\n".join(lines)
 
 

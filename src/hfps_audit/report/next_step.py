@@ -1,7 +1,5 @@
 """What to do after an audit, with commands that are ready to paste."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -15,7 +13,7 @@ from ..model.safe_text import inert_path
 from ..model.wording import counted
 from .terminal import Page
 
-VOUCHABLE = ("re-encoded", "no-camera-trace", "rewritten", "clocks-disagree", "motion-unknown")
+_VOUCHABLE = "re-encoded no-camera-trace rewritten clocks-disagree motion-unknown original-unproven"
 _MOST_NAMED = 12
 
 
@@ -74,7 +72,7 @@ def write_extraction(page: Page, result: AuditResult) -> None:
 
 def _needs_vouching(result: AuditResult) -> bool:
     objections = {finding.id for finding in result.problems if check_of(finding.id) == "Source"}
-    return bool(objections) and objections <= {*VOUCHABLE}
+    return bool(objections) and objections <= {*_VOUCHABLE.split()}
 
 
 def _flags(policy: Policy, names: Collection[str]) -> Iterator[str]:

@@ -1,7 +1,5 @@
 """Each function draws one chart on the axes that it is given. No chart shows a file's own text."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 import numpy as np
@@ -11,73 +9,48 @@ from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from ..checks.totals import Run
-from ..model.results import Timing, WindowStats
+from ..model.results import AuditResult, Timing, WindowStats
 from ..timing.holds import Holds
 from ..timing.series import Series
 
 BLUE, RED, GREY = "#2166ac", "#c0392b", "#8a8a8a"
-_GROUPS = (("uniform", True, BLUE), ("not uniform", False, RED))
+_GROUPS = (("uniform", BLUE), ("not uniform", RED))
 _LONGEST_SLOTS = 4
 _LONGEST_GAP = 30
 _LAGS = 72
 
 
 def rates(axes: Axes, run: Run) -> None:
-    clips = [
-        (r.effective_fps, r.nominal_fps, r.timing)
-        for r in run.results
-        if r.timing and r.effective_fps
-    ]
-    clips.sort(key=lambda clip: clip[0])
-    size = 5 if len(clips) < 100 else 2
-    places = range(1, len(clips) + 1)
-    nominals = [nominal or 0 for _, nominal, _ in clips]
-    edges = np.arange(len(clips) + 1) + 0.5
-    axes.stairs(nominals, edges, baseline=None, color=GREY, ls="--", label="nominal")
-    for label, is_uniform, colour in _GROUPS:
-        points = [
-            (at, rate)
-            for at, (rate, _, timing) in zip(places, clips, strict=True)
-            if (timing.timing_class == "uniform") == is_uniform
-        ]
-        if points:
-            axes.plot(*zip(*points, strict=True), "o", color=colour, ms=size, label=label)
-    axes.set(
-        title="Effective rate of each clip",
-        xlabel="clips, slowest first",
-        ylabel="fps",
-        xlim=(0, len(clips) + 1),
+    """The paper's Figure 2a."""
+    clips = sorted(
+        (r.effective_fps or 0, r.nominal_fps or 0, _group(r)) for r in run.results if r.timing
     )
+    effective, nominal, groups = map(np.array, zip(*clips, strict=True))
+    edges = np.arange(len(clips) + 1) + 0.5
+    axes.stairs(nominal, edges, baseline=None, color=GREY, ls="--", label="nominal")
+    for label, colour in _GROUPS:
+        if len(at := np.flatnonzero(groups == label)):
+            size = 5 if len(clips) < 100 else 2
+            axes.plot(at + 1, effective[at], "o", color=colour, ms=size, label=label)
+    axes.set(title="Effective rate of each clip", xlabel="clips, slowest first", ylabel="fps")
     axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.legend(loc="lower right")
 
 
 def durations(axes: Axes, run: Run) -> None:
-    timings = [r.timing for r in run.results if r.timing and r.timing.nominal_interval_ticks]
-    for (label, is_uniform, colour), shift in zip(_GROUPS, (-0.02, 0.02), strict=True):
+    for (label, colour), shift in zip(_GROUPS, (-0.02, 0.02), strict=True):
         tally: Counter[float] = Counter()
-        for timing in timings:
-            for ticks, count in (
-                timing.durations if (timing.timing_class == "uniform") == is_uniform else ()
-            ):
-                tally[min(round(ticks / timing.nominal_interval_ticks, 1), _LONGEST_SLOTS)] += count
+        for timing in (r.timing for r in run.results if r.timing and _group(r) == label):
+            slot = timing.nominal_interval_ticks or 1
+            for ticks, count in timing.durations:
+                tally[min(round(ticks / slot, 1), _LONGEST_SLOTS) + shift] += count
         if tally:
             shares = [count / tally.total() for count in tally.values()]
-            axes.bar(
-                [slots + shift for slots in tally],
-                shares,
-                0.04,
-                color=colour,
-                label=label,
-                log=True,
-            )
+            axes.bar([*tally], shares, 0.04, color=colour, label=label, log=True)
             axes.legend(loc="upper right")
-    axes.set(
-        title="Share of intervals at each duration",
-        xlabel="duration, slots",
-        xlim=(-0.1, _LONGEST_SLOTS + 0.2),
-    )
+    axes.set(title="Share of intervals at each duration", xlabel="duration, slots")
+    axes.set_xlim(-0.1, _LONGEST_SLOTS + 0.2)
     axes.set_xticks(
         range(_LONGEST_SLOTS + 1), [*map(str, range(_LONGEST_SLOTS)), f"{_LONGEST_SLOTS}+"]
     )
@@ -89,10 +62,8 @@ def durations(axes: Axes, run: Run) -> None:
 def residual(axes: Axes, series: Series, timing: Timing) -> None:
     limit = timing.limit_ticks
     axes.axhspan(-limit, limit, color=BLUE, alpha=0.4, lw=1, zorder=3, label=f"limit ±{limit:.2f}")
-    low, high = (
-        np.append(v, v[-1]) for v in (series.residual_low_ticks, series.residual_high_ticks)
-    )
-    axes.fill_between(series.seconds, low, high, step="post", color=RED, lw=0.8)
+    low, high = series.residual_low_ticks, series.residual_high_ticks
+    axes.stairs(high, series.seconds, baseline=low, fill=True, color=RED, lw=0.8, ec=RED)
     axes.set(title="Residual from a straight line, ticks", xlabel="seconds")
     axes.legend(loc="upper right")
 
@@ -168,6 +139,10 @@ def usable(axes: Axes, curve: tuple[WindowStats, ...]) -> None:
     )
     axes.set(title="Usable windows", xlabel="window N", xticks=[3, 7, 13, 21, 31], ylim=(0, 1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _group(result: AuditResult) -> str:
+    return "uniform" if result.timing and result.timing.timing_class == "uniform" else "not uniform"
 
 
 def _nothing(axes: Axes, reason: str) -> None:

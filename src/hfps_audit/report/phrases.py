@@ -1,7 +1,5 @@
 """Wording that every report format shares."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """Manifests: tables of arrays to CSV, JSON Lines or bare times, a few thousand rows at a time."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from dataclasses import fields

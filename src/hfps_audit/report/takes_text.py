@@ -1,8 +1,7 @@
 """The terminal report of `explain`: one clip in full, or several takes compared."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Sequence
 
 from ..checks.explanation import Explanation
 from ..checks.take_evidence import weigh_takes
@@ -14,16 +13,19 @@ from ..timing.holds import pool
 from .explain_text import write_evidence, write_explanation
 from .phrases import chapter_labels, class_table, policy_text
 from .terminal import Page
+from .text import write_run
 
 _UNITS = {"rate": "{} fps", "day": "day {}"}
 _MOST_VALUES = 4
 
 
-def write_explanations(page: Page, run: Run, explained: list[Explanation]) -> None:
-    if len(explained) == 1:
-        write_explanation(page, explained[0])
+def write_explanations(page: Page, run: Run) -> None:
+    if not run.results:
+        return write_run(page, run)
+    if len(run.results) == 1:
+        write_explanation(page, run.explained[0])
     else:
-        _write_takes(page, compare_takes(run.results), explained)
+        _write_takes(page, compare_takes(run.results), run.explained)
     page.line()
     page.wrapped(policy_text(run.policy, says_parity=False), ("  Policy: ", "dim"), style="dim")
 
@@ -51,7 +53,7 @@ def conclusion(takes: Comparison) -> str:
     )
 
 
-def _write_takes(page: Page, takes: Comparison, explained: list[Explanation]) -> None:
+def _write_takes(page: Page, takes: Comparison, explained: Sequence[Explanation]) -> None:
     read = [take for take in takes.takes if take.result.timing]
     paths = [take.result.path or "" for take in takes.takes]
     folder = os.path.dirname(os.path.commonprefix(paths))  # noqa: RUF071 (URLs too)

@@ -1,7 +1,5 @@
 """Lays out styled lines for a terminal or a pipe. No text is ever read as markup."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
@@ -58,8 +56,11 @@ class Page:
             self.line(*lead, (part, style))
             lead = (" " * indent,)
 
-    def check(self, severity: str, name: str, text: str) -> None:
-        self.wrapped(text, "  ", (_SYMBOLS[severity], STYLES[severity]), f" {name:<8} ")
+    def check(self, severity: str, name: str, *texts: str) -> None:
+        for text in texts[:1]:
+            self.wrapped(text, "  ", (_SYMBOLS[severity], STYLES[severity]), f" {name:<8} ")
+        for text in texts[1:]:
+            self.detail(text)
 
     def detail(self, text: str, style: str = "") -> None:
         """A further line under a check."""

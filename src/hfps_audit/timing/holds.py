@@ -1,7 +1,5 @@
 """How held intervals fall (the paper's section 4.4), and what kind of trouble that makes."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -106,9 +104,7 @@ def _counts_sd(pairs: Counts) -> float | None:
 
 
 def _merged(histograms: Iterable[Counts]) -> Counts:
-    total: Counter[int] = Counter()
-    for pairs in histograms:
-        total.update(dict(pairs))
+    total = sum((Counter(dict(pairs)) for pairs in histograms), Counter[int]())
     return tuple(sorted(total.items()))
 
 

@@ -1,7 +1,5 @@
 """Whether held intervals follow a rhythm: autocorrelation against a permutation null."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A long clip reduced to what a figure can show, in ways that hide no single drop."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
