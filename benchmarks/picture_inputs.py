@@ -17,8 +17,12 @@ def pictures(frames, size, start=0):
     scene = cv2.resize(data.coffee(), (width * 3 // 2, height), interpolation=cv2.INTER_CUBIC)
     noise = np.random.default_rng(start).integers(0, 6, (height, width + 64, 3), np.uint8)
     for number in range(start, start + frames):
-        left = round(width / 4 * (1 + np.sin(number / 160 - 0.8)))
-        yield cv2.add(scene[:, left:][:, :width], noise[:, 37 * number % 64 :][:, :width])
+        left = width / 4 * (1 + np.sin(number / 160 - 0.8))
+        yield cv2.add(_view(scene, left, size), noise[:, 37 * number % 64 :][:, :width])
+
+
+def _view(scene, left, size):
+    return cv2.warpAffine(scene, np.array([[1, 0, -left], [0, 1, 0]]), size)
 
 
 def clip(folder, name, frames, size=(1920, 1080), start=0):
@@ -47,7 +51,7 @@ def short_clips(folder, count=200):
     if not path.exists():
         path.mkdir()
         for number in range(count):
-            clip(path, f"{number:03d}", 21, (640, 360), start=5 * number)
+            clip(path, f"{number:03d}", 21, (640, 360), start=number)
     return path
 
 
@@ -68,9 +72,9 @@ def long_clip(folder, codec, keyint, still_share=0.0):
         with subprocess.Popen([*f"{read} {encode}".split(), once], stdin=subprocess.PIPE) as run:
             for number in range(frames):
                 phase = min(number, moving) / moving
-                left = round(0.4 * moving * (1 - np.cos(2 * np.pi * phase)))
+                left = 0.4 * moving * (1 - np.cos(2 * np.pi * phase))
                 grain = noise[:, 37 * number % 64 :][:, :1920]
-                run.stdin.write(cv2.add(scene[:, left:][:, :1920], grain).data)
+                run.stdin.write(cv2.add(_view(scene, left, (1920, 1080)), grain).data)
         loop = ["-stream_loop", "4", "-i", once, "-frames:v", "3000", "-c", "copy", path]
         subprocess.run(["ffmpeg", "-v", "error", *loop], check=True)
         once.unlink()

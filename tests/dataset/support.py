@@ -14,6 +14,7 @@ from tests.support import rows_of
 
 LOSSLESS = {"crf": 0, "qp": 0}
 FORMAT_1 = Path(__file__).parent / "format1"  # made by release 0.1.0
+FORMAT_2 = Path(__file__).parent / "format2"  # by release 0.2.0: `pairs`, from its `shoot`
 
 
 def write(name, pictures, ticks=None, **track):

@@ -6,10 +6,12 @@ import av
 import numpy as np
 import pytest
 
+import hfps_audit
 from fixtures.footage import camera_track
 from fixtures.movie import atom, movie, words
 from hfps_audit.dataset.build import screening
 from hfps_audit.video.colour import to_rgb
+from hfps_audit.video.light import transfer_of
 from tests.dataset.support import LOSSLESS, flat, image, manifest, pan, write
 
 SYNTH = ("synth", "a.mov", "--out", "out", "--window", 3, "--min-motion", 0)
@@ -90,6 +92,52 @@ def test_unusual_matrix_can_be_checked_and_is_not_converted(cli, space):
     assert cli("a.mov", "--decode").code == 0
     outcome = cli(*SYNTH)
     assert (outcome.code, "colour matrix" in outcome.err) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("primaries", "curve", "chunk"),
+    [(9, 18, [9, 18, 0, 1]), (9, 16, [9, 16, 0, 1]), (12, 1, [12, 1, 0, 1]), (1, 1, None)],
+)
+def test_wide_colours_are_named_in_the_png(cli, primaries, curve, chunk):
+    write(
+        "a.mov", pan(0, 3), encoding={"colour": {"color_primaries": primaries, "color_trc": curve}}
+    )
+    cli(*SYNTH)
+    for kind in ("blur", "sharp", "left"):
+        head = Path("out", manifest()[0][kind]).read_bytes().partition(b"IDAT")[0]
+        assert (list(head.partition(b"\0\0\0\4cICP")[2][:4]) or None) == chunk
+
+
+def test_pixels_are_made_square(cli):
+    picture = np.zeros((48, 64), np.uint8)
+    picture[12:36, 16:34] = 200  # 24 by 24 when shown
+    track = camera_track([picture] * 3, [0, 10, 20], encoding=LOSSLESS)
+    track.codec_atoms += atom(b"pasp", words(4, 3))
+    Path("a.mov").write_bytes(movie(track))
+    cli(*SYNTH)
+    for kind in ("blur", "sharp"):
+        is_bright = image(manifest()[0], kind)[..., 1] > 146  # half its light
+        assert (is_bright.shape, is_bright[24].sum(), is_bright[:, 32].sum()) == ((48, 85), 24, 24)
+
+
+def test_scale_shrinks_in_linear_light(cli):
+    stripes = np.tile(np.array([0, 255], np.uint8), (48, 32))
+    write("a.mov", [stripes] * 3, encoding=LOSSLESS, rotation=90)
+    cli(*SYNTH, "--scale", 0.5, "--flow")
+    (row,) = manifest()
+    assert (row["width"], row["height"]) == ("24", "32")
+    assert hfps_audit.open_dataset("out")[0]["flow"].shape == (32, 24, 2)
+    for kind in ("blur", "sharp", "right"):
+        assert np.array_equal(image(row, kind), np.full((32, 24, 3), round(255 * 0.5 ** (1 / 2.2))))
+
+
+@pytest.mark.parametrize(
+    ("curve", "gamma", "name"), [("linear", None, "gamma 1"), ("D-Log", 2, "gamma 2")]
+)
+def test_makers_own_curve_outranks_the_streams(curve, gamma, name):
+    assert transfer_of(flat(100), gamma, curve).name == name
+    with pytest.raises(hfps_audit.UnsupportedError, match="D-Log"):
+        transfer_of(flat(100), None, "D-Log")
 
 
 def test_clean_aperture(cli):

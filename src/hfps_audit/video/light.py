@@ -95,7 +95,11 @@ def _curves(picture: av.VideoFrame, gamma: float | None) -> tuple[str, Curve, Cu
 
 
 def _power(values: Image, exponent: float) -> Image:
-    np.power(values, values.dtype.type(exponent), out=values)
+    """numpy has vector code for these two on more processors than for `power`."""
+    with np.errstate(divide="ignore"):
+        np.log(values, out=values)
+    values *= exponent
+    np.exp(values, out=values)
     return values
 
 

@@ -5,12 +5,14 @@ import os
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import pytest
 
-import hfps_audit
-from fixtures.footage import camera_track
+import hfps_audit.cli
+from fixtures.footage import camera_track, encode
 from fixtures.movie import movie
+from hfps_audit.dataset.build import builder, split
 from tests.dataset.support import manifest, pan, write
 from tests.support import (
     stream_copy,
@@ -58,6 +60,104 @@ def test_pattern_names_the_test_clips(cli):
     assert splits() == {"a.mov": "train", "b.mov": "train", "c.mov": "test"}
     assert cli("synth", "d", "--out", "other", "--window", 7, "--split", "test=day3").code == 2
     assert not Path("other").exists()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "tested"), [("a.mov, c.mov", "ac"), ("a.mov,x.mov", None), ("a.mov,", "a")]
+)
+def test_each_name_of_a_pattern_must_match(cli, pattern, tested):
+    for number, name in enumerate("abc"):
+        write(f"d/{name}.mov", pan(number, 7))
+    outcome = cli("synth", "d", "--out", "out", "--window", 7, "--split", f"test={pattern}")
+    if tested:
+        assert "".join(name[0] for name, split in splits().items() if split == "test") == tested
+    else:
+        assert (outcome.code, "x.mov matches no clip" in outcome.err) == (2, True)
+
+
+def recordings(*flags):
+    assert hfps_audit.cli.run(["synth", "d", "--out", "out", "--window", "7", *flags]) == 0
+    groups = {}
+    for row in manifest():
+        groups.setdefault(row["recording"], set()).add(Path(row["path"]).stem)
+    return sorted(map(sorted, groups.values()))
+
+
+def redacted(pictures):
+    return [np.where(np.indices(p.shape).max(axis=0) < 36, 0, p).astype("u1") for p in pictures]
+
+
+COPIES = {
+    "smaller": lambda pictures: [
+        cv2.resize(p, (80, 48), interpolation=cv2.INTER_AREA) for p in pictures
+    ],
+    "redacted": redacted,
+    "trimmed": lambda pictures: pictures[17:60],
+}
+
+
+@pytest.mark.parametrize("flags", [[], ["--pairs", "4"]])
+@pytest.mark.parametrize("copy", COPIES.values(), ids=COPIES)
+def test_re_encoded_copy_is_the_same_recording(cli, monkeypatch, copy, flags):
+    monkeypatch.setattr(split, "_CHEAP_PIXELS", 0)
+    pictures = pan(0, 100, 2, (160, 96))
+    write("d/a.mov", pictures, encoding={"keyint": 24})
+    write("d/other.mov", pan(1, 30, 2, (160, 96)))
+    copied = copy(pictures)
+    encode("d/copy.mp4", copied, range(len(copied)), 240, crf=26, keyint=8)
+    assert recordings("--split", "test=0.5", "--trust-encoded", *flags) == [
+        ["a", "copy"],
+        ["other"],
+    ]
+
+
+def test_takes_from_one_tripod_are_two_recordings_and_a_copy_of_one_is_not(cli):
+    background = pan(0, 1, 1, (160, 96))[0] // 2
+
+    def take(row, speed):
+        return [
+            cv2.circle(
+                background.copy(),
+                (round(16 * (12 + speed * at)), 16 * row),
+                16 * 9,
+                250,
+                -1,
+                cv2.LINE_AA,
+                4,
+            )
+            for at in range(45)
+        ]
+
+    for name, row, speed in (("a", 40, 1.5), ("faster", 40, 3), ("lower", 62, 1.5)):
+        write(f"d/{name}.mov", take(row, speed))
+    encode("d/copy.mp4", take(40, 1.5), range(45), 240, crf=24)
+    found = recordings("--split", "test=0.5", "--trust-encoded")
+    assert found == [["a", "copy"], ["faster"], ["lower"]]
+
+
+def test_named_original_shares_the_split_of_its_copy_when_it_comes_later(cli, monkeypatch):
+    monkeypatch.setattr(builder, "picture_links", lambda *_: (set(), {}))
+    pictures = pan(0, 40, 2, (160, 96))
+    write("camera/a.mov", pictures)
+    Path("d").mkdir()
+    encode("d/a.mp4", redacted(pictures), np.arange(40) * 10)
+    flags = ["--out", "out", "--window", 7, "--split", "test=0.5"]
+    assert cli("synth", "d", "--original", "camera", *flags).code == 0
+    cli("synth", "camera", *flags)
+    assert splits() == {"a.mp4": "train", "a.mov": "train"}
+
+
+def test_pairs_and_triplets_get_one_split(cli):
+    for number in range(5):  # the odd ones have no window of 15
+        slots = np.cumsum([0, *(1 + (np.arange(30) % 9 == 8) * (number % 2))])
+        pictures = pan(number, slots[-1] + 1)
+        write(f"d/{number}.mov", [pictures[slot] for slot in slots], slots * 10)
+    for seed in range(4):
+        options = {"split": {"test": 0.3}, "seed": seed}
+        hfps_audit.synth("d", f"pairs{seed}", window=15, **options)
+        hfps_audit.synth("d", f"triplets{seed}", stride=4, **options)
+        assert splits(f"pairs{seed}").items() < splits(f"triplets{seed}").items()
+        assert set(splits(f"pairs{seed}").values()) == {"train", "test"}
 
 
 def test_added_clips_move_no_earlier_one(cli):

@@ -1,10 +1,13 @@
 """The dataset folder: resuming, growing, and what it refuses."""
 
+import errno
 import json
 import os
 import shutil
+import signal
 import subprocess
 import time
+from itertools import count
 from pathlib import Path
 
 import cv2
@@ -15,7 +18,8 @@ from filelock import FileLock
 import hfps_audit
 from fixtures.footage import camera_track
 from fixtures.movie import movie
-from tests.dataset.support import FORMAT_1, manifest, pan, snapshot, write
+from hfps_audit.dataset.build import writer
+from tests.dataset.support import FORMAT_1, FORMAT_2, manifest, pan, snapshot, write
 from tests.support import (
     COMMAND,
     PADDED,
@@ -37,18 +41,19 @@ def shoot(cli):
 @pytest.mark.parametrize(
     "flags", [["--step", "2"], ["--step", "3", "--continuous"], ["--continuous"]]
 )
-def test_killed_run_resumes_to_the_same_bytes(cli, flags):
-    write("shoot/a.mov", pan(0, 200))
+def test_killed_run_resumes_to_the_same_pixels(cli, flags):
+    write("shoot/a.mov", pan(0, 240))
     write("shoot/b.mov", pan(1, 60))
     words = [*map(str, SYNTH[:-1]), *flags, "--split", "test=0.5", "--out"]
     cli(*words, "whole", "--jobs", 1)
-    for images, jobs in ((20, "2"), (120, "3")):
+    for images, jobs in ((20, "2"), (100, "3")):
         with subprocess.Popen(
             [*COMMAND, *words, "out", "--jobs", jobs], stdout=subprocess.DEVNULL
         ) as run:
             while run.poll() is None and len(list(Path("out").glob(".work/*/*.png"))) < images:
                 time.sleep(0.002)
             run.kill()
+        assert (run.returncode, Path("out/manifest.csv").exists()) == (-signal.SIGKILL, False)
     assert cli(*words, "out").code == 0
     assert snapshot("out") == snapshot("whole")
 
@@ -145,6 +150,65 @@ def test_refusals_change_nothing(cli, shoot):
     )
     assert (snapshot("out"), snapshot("old")) == (shoot, snapshot(FORMAT_1))
     assert cli("verify", "out").code == 0
+
+
+def test_folder_of_format_2_opens_and_keeps_every_pair_and_its_behaviour(cli):
+    shutil.copytree(FORMAT_2, ".", dirs_exist_ok=True)
+    before, images = manifest("pairs"), list(hfps_audit.open_dataset("pairs"))
+    assert sum(float(row["motion_px"]) < 1 for row in before) >= 1
+    assert cli("verify", "pairs").code == 0
+    Path("pairs", before[0]["blur"]).unlink()
+    write("shoot/still.mov", [pan(5)[0]] * 10)
+    assert cli(*SYNTH, "pairs", "--split", "test=0.5").code == 0
+    *earlier, one, other = manifest("pairs")
+    assert [{name: row[name] for name in before[0]} for row in earlier[1:]] == before[1:]
+    assert one["path"] == other["path"] == "shoot/still.mov"
+    for old, new in zip(images, hfps_audit.open_dataset("pairs"), strict=False):
+        assert np.abs(old["blur"].astype(int) - new["blur"]).max() <= 1
+    assert cli("verify", "pairs").code == 0
+
+
+def test_rerun_keeps_the_users_text_in_the_readme(cli, shoot):
+    with Path("out/README.md").open("a") as readme:
+        readme.write("\n## Licence\n\nCC BY 4.0\n")
+    write("shoot/3.mov", pan(3))
+    cli(*SYNTH, "out")
+    assert all(text in Path("out/README.md").read_text() for text in ("CC BY 4.0", "16 pairs"))
+
+
+def test_full_disk_resumes_to_the_same_pixels(cli, shoot, monkeypatch):
+    write_output, calls = writer.write_output, count()
+
+    def filling(path, content):
+        if next(calls) == 30:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write_output(path, content)
+
+    monkeypatch.setattr(writer, "write_output", filling)
+    outcome = cli(*SYNTH, "new", "--jobs", 1)
+    assert (outcome.code, "No space" in outcome.err) == (3, True)
+    assert "about 8 pairs" in cli(*SYNTH, "new").out  # one clip was finished
+    assert snapshot("new") == shoot
+
+
+@pytest.mark.parametrize("form", ["{name}", "out/train/blur/{name}.png", ' "left\\{name}.png" '])
+def test_rejected_pair_stays_out(cli, shoot, form):
+    bad, *rest = manifest()
+    Path("out", bad["blur"]).unlink()
+    Path("bad.txt").write_text(
+        f"\ufeff# soft\r\n{form.format(name=Path(bad['blur']).stem)}\r\n\r\n"
+    )
+    for flags in (["--reject", "bad.txt"], [], ["--reject", "bad.txt"]):
+        assert "1 for being rejected" in cli(*SYNTH, "out", *flags).err
+        assert (manifest(), cli("verify", "out").code) == (rest, 0)
+    assert cli(*SYNTH, "new", "--reject", "bad.txt").code == 0
+    assert manifest("new") == rest
+
+
+def test_mistyped_rejection_is_refused(cli, shoot):
+    Path("bad.txt").write_text(Path(manifest()[0]["blur"]).stem.replace("000002", "000001"))
+    outcome = cli(*SYNTH, "out", "--reject", "bad.txt")
+    assert (outcome.code, "has no pair" in outcome.err, snapshot("out")) == (2, True, shoot)
 
 
 def test_odd_name_stays_in_one_row(cli):
@@ -250,5 +314,6 @@ def test_killed_run_leaves_no_worker_behind(cli):
             time.sleep(0.002)
         run.kill()
         run.communicate(timeout=60)  # the pipe closes only when every worker has gone
+    assert run.returncode == -signal.SIGKILL
     assert subprocess.run(command, capture_output=True).returncode == 0
     assert snapshot("out") == snapshot("whole")

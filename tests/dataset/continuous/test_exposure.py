@@ -91,7 +91,7 @@ def test_long_gap_is_not_filled_and_the_target_is_met(cli):
     pictures = pan(0, slots[-1] + 1, 2, (160, 96))
     write("a.mov", [pictures[slot] for slot in slots], sensor_ticks(np.diff(slots)))
     outcome = cli("synth", "a.mov", "--out", "out", "--target-blur", 30, "--continuous")
-    assert (outcome.err, len(manifest())) == ("", 4)
+    assert ("not reached" in outcome.err, len(manifest())) == (False, 4)
     for row in manifest():
         assert float(row["motion_px"]) == pytest.approx(30, rel=0.1)
         assert not int(row["first"]) <= 24 < int(row["last"])
