@@ -1,6 +1,7 @@
 """Which pairs are left out for their pictures, and what the summary says of the rest."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -105,7 +106,7 @@ def test_target_blur_follows_the_speed(cli, options):
         ends = np.interp(int(row["label"]) + np.array([-steps, steps]) / 2, range(150), positions)
         assert np.ptp(ends) == pytest.approx(14, rel=0.28)
     if not options:
-        assert all(int(a["last"]) < int(b["first"]) for a, b in zip(rows, rows[1:], strict=False))
+        assert all(int(a["last"]) < int(b["first"]) for a, b in pairwise(rows))
         assert sum(int(row["window"]) for row in rows) > 90
 
 

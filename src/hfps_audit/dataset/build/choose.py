@@ -178,8 +178,7 @@ def _seeded_order(work: Work, size: int) -> list[Place]:
 
 
 def _chance(work: Work, salt: int) -> random.Random:
-    stored = work.footage.stored
-    return random.Random(f"{work.plan.recipe.seed} {stored.table or stored.id} {salt}")
+    return random.Random(f"{work.plan.recipe.seed} {work.footage.stored.name} {salt}")
 
 
 def _judged_with(work: Work, due: Mapping[Place, Aim]) -> dict[Place, Aim]:
