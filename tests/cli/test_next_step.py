@@ -69,6 +69,11 @@ def test_trust_command_passes_a_true_copy_and_not_a_padded_one(cli):
     assert "--trust d/" not in cli(*words).out
 
 
+def test_gates_and_listings_name_the_same_way_on(cli):
+    for text in (cli(PADDED, "--format", "github").out, cli("windows", PADDED, "--window", 7).err):
+        assert "--trust GLOB and --decode" in text
+
+
 def test_trust_command_keeps_earlier_patterns_and_shortens_long_lists(cli):
     Path("pyproject.toml").write_text("[tool.hfps-audit]\ntrust = ['known']")
     for name in ("known/a", *(f"day {number % 2}/{number}" for number in range(14))):

@@ -11,9 +11,9 @@ from ..model.policy import SETTING_NAMES, Policy, SourceSettings, shown_settings
 from ..model.results import AuditResult
 from ..model.safe_text import inert_path
 from ..model.wording import counted
+from .phrases import VOUCHABLE
 from .terminal import Page
 
-_VOUCHABLE = "re-encoded no-camera-trace rewritten clocks-disagree motion-unknown original-unproven"
 _MOST_NAMED = 12
 
 
@@ -72,7 +72,7 @@ def write_extraction(page: Page, result: AuditResult) -> None:
 
 def _needs_vouching(result: AuditResult) -> bool:
     objections = {finding.id for finding in result.problems if check_of(finding.id) == "Source"}
-    return bool(objections) and objections <= {*_VOUCHABLE.split()}
+    return bool(objections) and objections <= VOUCHABLE
 
 
 def _flags(policy: Policy, names: Collection[str]) -> Iterator[str]:

@@ -10,6 +10,10 @@ from ..model.results import AuditResult, Finding
 from ..model.wording import counted, percent
 
 NO_CLIPS = "no clip was found (looked for videos such as .mov, .mp4, .mkv, .avi and .cine)"
+VOUCHABLE = {  # the findings that --trust with --decode can answer
+    *("re-encoded", "no-camera-trace", "rewritten"),
+    *("clocks-disagree", "motion-unknown", "original-unproven"),
+}
 _VISIBLE_STEP, _ALTERNATING_SHARE = 0.02, 0.05  # of a slot; of the intervals
 
 
@@ -89,6 +93,8 @@ def chapter_labels(results: Sequence[AuditResult]) -> dict[str, str]:
 
 def problem_text(finding: Finding) -> str:
     advice = finding.advice
+    if advice and finding.id in VOUCHABLE and "--trust" not in advice:
+        advice += " Or vouch for it with --trust GLOB and --decode."
     return f"{finding.message}. {advice}" if advice else finding.message
 
 
