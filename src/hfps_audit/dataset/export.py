@@ -12,7 +12,15 @@ from pathlib import Path
 from ..model.errors import DatasetError, SettingError
 from ..output import link_or_copy, whole_folder, write_output
 from ..parallel import cores, map_in_order
-from .records import SETTINGS, TRAIN, Pair, checksum_of, manifest_text, read_manifest, read_settings
+from .records import (
+    SETTINGS,
+    TRAIN,
+    Pair,
+    checksum_of,
+    read_manifest,
+    read_settings,
+    write_manifest,
+)
 
 LAYOUTS = ("gopro", "vimeo90k")
 MOST_T_ERROR = 0.05  # RIFE and other Vimeo90K loaders take every t as 0.5
@@ -58,7 +66,8 @@ def export(
         for pair in map_in_order(place, zip(pairs, places, strict=True), cores()):
             placed.append(pair)
             progress(len(placed), len(pairs))
-        for name, text in {**texts, _LISTING: manifest_text(placed)}.items():
+        write_manifest(os.path.join(draft, _LISTING), placed)
+        for name, text in texts.items():
             write_output(os.path.join(draft, name), text)
     return len(pairs)
 
