@@ -6,13 +6,9 @@ import os
 from functools import lru_cache, partial
 
 from ..model.clip import Clip, Location
-from ..model.errors import (
-    ClipError,
-    MissingExtraError,
-    require_extra,
-)
+from ..model.errors import ClipError, MissingExtraError, require_extra
 from ..model.policy import check_setting
-from .mp4.layout import TOP_LEVEL
+from .kinds import recognise, require_whole
 from .mp4.movie import read_movie
 from .storage import display_name, open_binary, open_reader
 
@@ -44,8 +40,7 @@ def read_clip(
     clip = _read_file(source, track, evidence, column, unit)
     if location is None:
         return clip
-    from .times.attach import load_times, with_times
-    from .times.parts import numbered_series, with_its_rows
+    from .times.attach import load_times, numbered_series, with_its_rows, with_times
 
     loaded = load_times(location, column, unit)
     is_longer = len(loaded.ticks) > max(clip.frames, clip.stored_frames)
@@ -78,12 +73,8 @@ def _read_file(
     """Each kind's module is imported only when it is met, so that an MP4 audit starts quickly."""
     path = display_name(source)
     with open_reader(source) as reader:
-        kind = "mov"
-        if reader.read(0, 8)[4:] not in TOP_LEVEL:
-            from .kinds import recognise, require_whole
-
-            kind = recognise(reader, path)
-            require_whole(reader, kind)
+        kind = recognise(reader, path)
+        require_whole(reader, kind)
         if kind == "mov":
             return read_movie(reader, path, track, evidence)
         if kind == "times":

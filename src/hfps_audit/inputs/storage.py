@@ -11,10 +11,7 @@ from functools import partial
 from typing import IO
 
 from ..model.clip import Location
-from ..model.errors import (
-    SettingError,
-    UnreadableError,
-)
+from ..model.errors import SettingError, UnreadableError
 from ..model.urls import is_url, redact
 from .byte_reader import Reader
 

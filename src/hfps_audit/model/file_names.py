@@ -2,9 +2,8 @@
 
 import re
 
-MP4_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".3g2", ".qt", ".f4v", ".insv", ".360")
 VIDEO_SUFFIXES = (
-    *MP4_SUFFIXES,
+    *(".mov", ".mp4", ".m4v", ".3gp", ".3g2", ".qt", ".f4v", ".insv", ".360"),
     *(".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".m2t", ".cine"),
     *(".h264", ".264", ".h265", ".265", ".hevc"),
     # These are found only to be named in an error.

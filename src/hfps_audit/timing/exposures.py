@@ -10,7 +10,7 @@ from ..model.arrays import Floats, Ints, prefix_sums
 
 LONGEST_GAP_SLOTS = 3
 _SLACK_SLOTS = 1e-6
-_OVERLAP_SLOTS = 0.25  # jitter must not cost a whole slot between exposures, or rule a gap out
+_JITTER_SLOTS = 0.25  # jitter must not rule a gap out
 
 
 class Exposures(NamedTuple):
@@ -32,7 +32,7 @@ def centred_exposures(
     low = times.searchsorted(opens + _SLACK_SLOTS, "right") - 1
     high = times.searchsorted(closes - _SLACK_SLOTS)
     lengths = np.diff(times)
-    is_bad = (lengths > LONGEST_GAP_SLOTS + _OVERLAP_SLOTS) | (lengths <= 0)
+    is_bad = (lengths > LONGEST_GAP_SLOTS + _JITTER_SLOTS) | (lengths <= 0)
     is_bad[barred] = True
     bad_before = prefix_sums(is_bad)
     label = np.flatnonzero((low >= start) & (high < len(times)))
@@ -52,8 +52,3 @@ def unseen_shares(times: Floats, labels: Ints, size: int) -> Floats:
         np.interp(times[labels] + s * size / 2, edges.ravel(), unseen) for s in (-1, 1)
     )
     return np.asarray((closes - opens) / size)
-
-
-def are_apart(one: float, other: float, size: int) -> bool:
-    """Whether the exposures with these centres are disjoint."""
-    return abs(one - other) >= size - _OVERLAP_SLOTS

@@ -63,6 +63,8 @@ def test_files_as_people_save_them(text):
         ("at\n2022-06-13T23:59:59.99+01:00\n2022-06-14T00:00:00.01+01:00\n", [0, 2], 100),
         (",1,500\n1503,2,2003\n1502,3,3505\n", [0, 1503, 3005], 10**6),
         ("0.000000 a/0.png\n0.038766 a/1.png\n", [0, 38766], 10**6),
+        ("n,at\n0,2024-05-01 10:00:00\n1,2024-05-01 10:00:01\n", [0, 1], 1),
+        ("SECONDS,VALUE.CHUNKDATA.TIMESTAMP\n1.5,100\n1.6,107\n", [0, 7], 10**9),
         ("Seconds,Value.ChunkData.Timestamp\n1.5,100\n1.6,107\n", [0, 7], 10**9),
     ],
 )
@@ -115,6 +117,7 @@ def test_arrays(array):
         (b"PK\3\4" + bytes(40), "bad-times", "spreadsheet"),
         (b"1\n00:00:00,000 --> 00:00:00,033\nFrameCnt: 1\n", "bad-times", "subtitle"),
         (b"II*\0" + bytes(40), "other-container", "TIFF"),
+        (b"ms,gain\nabout 0,1\n10,1\n20,1\n30,1\n", "bad-times", "line 2"),
         (b"ms\nNaN\n10\n20\n30\n", "bad-times", "line 2"),
         (b"ms\n0\n10\n#N/A\n30\n", "bad-times", "line 4"),
         (b"ms\n0\n10\n1.2.3\n30\n", "bad-times", "line 4"),

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.clip import Note
-from ...model.errors import MalformedError, NotAMovieError, TruncatedError, UnsupportedError
+from ...model.errors import MalformedError, TruncatedError, UnsupportedError
 from ..byte_reader import Reader
+from ..kinds import TOP_LEVEL
 from .atoms import (
     U32,
     Atom,
@@ -24,23 +25,8 @@ from .atoms import (
     root,
     walk,
 )
-from .fragment_index import FragmentIndex
+from .fragments import Run, read_fragment
 
-TOP_LEVEL = frozenset(
-    b"ftyp styp moov mdat moof mfra sidx ssix free skip wide junk pnot uuid meta udta pdin "
-    b"prft emsg".split()
-)
-_OTHER_FORMATS = (
-    (0, b"\x1a\x45\xdf\xa3", "a Matroska or WebM file", "other-container"),
-    (8, b"AVI ", "an AVI file", "other-container"),
-    (0, b"\x06\x0e\x2b\x34", "an MXF file", "other-container"),
-    (0, b"FLV\x01", "an FLV file", "other-container"),
-    (0, b"\x30\x26\xb2\x75", "a Windows Media file", "other-container"),
-    (0, b"\x00\x00\x01\xba", "an MPEG program stream", "other-container"),
-    (0, b"version https://git-lfs", "a Git LFS pointer", "lfs-pointer"),
-    (0, b"\x00\x05\x16\x07", "a macOS resource file (._*)", "not-a-movie"),
-    (0, b"<", "a web page or XML", "not-a-movie"),
-)
 _SIDX = (Struct(">16xI2xH"), Struct(">20xQ2xH"))  # first offset and count, by version
 _SIDX_ENTRY = np.dtype([("size", ">u4"), ("rest", "V8")])
 
@@ -49,7 +35,7 @@ class Layout(NamedTuple):
     header_reader: Reader  # the file's own, unless `moov` was compressed
     moov: Atom
     moov_children: list[Atom]
-    fragments: FragmentIndex
+    fragments: list[Run]
     media_end: int  # where the last `mdat` ends; 0 without one
     notes: tuple[Note, ...]
     file_type: bytes  # the major brand and its version
@@ -57,10 +43,10 @@ class Layout(NamedTuple):
 
 
 def read_layout(reader: Reader) -> Layout:
-    refuse_other_formats(reader)
     moov = sidx = None
     file_type, outer_meta = b"", []
-    fragments = FragmentIndex()
+    fragments: list[Run] = []
+    has_fragments = False
     media_end = 0
     last = whole = root(reader)
     for last in walk(reader, whole):
@@ -70,7 +56,8 @@ def read_layout(reader: Reader) -> Layout:
         if kind == b"mdat":
             media_end = last.end
         elif kind == b"moof":
-            fragments.add(reader, last)
+            fragments += read_fragment(reader, last)
+            has_fragments = True
         elif kind == b"ftyp":
             file_type = payload(reader, last, 8)
         elif kind == b"meta":
@@ -84,8 +71,8 @@ def read_layout(reader: Reader) -> Layout:
     if last.bad_size is not None and last.start == media_end:
         media_end = reader.size  # JCodec leaves the header out of the size of its mdat
     if moov is None:
-        raise _no_moov(last, has_fragments=bool(fragments))
-    _check_tail(last, reader.size, has_fragments=bool(fragments))
+        raise _no_moov(last, has_fragments)
+    _check_tail(last, reader.size, has_fragments)
     notes = _check_segment_index(reader, sidx) if sidx else ()
     atoms = children(reader, moov)
     if cmov := next((atom for atom in atoms if atom.kind == b"cmov"), None):
@@ -93,20 +80,6 @@ def read_layout(reader: Reader) -> Layout:
         moov = required(by_kind(reader, root(reader)), cmov, b"moov")
         atoms = children(reader, moov)
     return Layout(reader, moov, atoms, fragments, media_end, notes, file_type, outer_meta)
-
-
-def refuse_other_formats(reader: Reader) -> None:
-    """Name what a file is when it does not open with an atom."""
-    if reader.size == 0:
-        raise NotAMovieError("the file is empty", "empty-file")
-    head = reader.read(0, 32)
-    if head[4:8] in TOP_LEVEL:
-        return
-    for offset, magic, name, finding_id in _OTHER_FORMATS:
-        if head.startswith(magic, offset):
-            raise NotAMovieError(f"this is {name}, not an MP4 or QuickTime movie", finding_id)
-    if len(head) < 8 or not head[4:8].isalnum() or U32.unpack_from(head)[0] > reader.size:
-        raise NotAMovieError("this is not an MP4 or QuickTime movie")
 
 
 def inflate(reader: Reader, cmov: Atom) -> Reader:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,8 +14,9 @@ from ...model.limits import MAX_SPAN_TICKS, check_limit
 from ..byte_reader import Reader
 from .atoms import Atom, required
 from .edits import Edits, apply_edits, everything, for_fragments, read_edits
+from .fragments import append_fragments, track_defaults
 from .layout import read_layout
-from .samples import Samples, read_keyframes, read_samples
+from .samples import Samples, read_samples
 from .signatures import FIRST_SAMPLE_BYTES, identify, opens_with_idr
 from .tags import read_tags
 from .tracks import (
@@ -34,12 +36,9 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
     layout = read_layout(reader)
     header = layout.header_reader
     tracks = read_tracks(header, layout.moov_children)
-    fragment_frames = {}
-    if layout.fragments:
-        from . import fragments
-
-        moofs = fragments.Fragments(layout.fragments)
-        fragment_frames = fragments.count_by_track(moofs)
+    fragment_frames: Counter[int] = Counter()
+    for run in layout.fragments:
+        fragment_frames[run.track_id] += run.samples
     video = choose_video(header, tracks, fragment_frames, track_id)
     track = video.track
     timescale = read_timescale(header, required(track.media, track.parts[b"mdia"], b"mdhd"))
@@ -49,13 +48,10 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
     tags = read_tags(header, layout.moov_children)
     edits = _track_edits(header, track, mvhd, timescale)
 
-    samples = read_samples(header, video.stbl, video.tables, layout.media_end)
-    if evidence:
-        is_keyframe = read_keyframes(header, video.tables, len(samples.ticks))
-        samples = samples._replace(is_keyframe=is_keyframe)
-    in_moov = samples
-    if fragment_frames.get(track.id):
-        samples = fragments.append_fragments(layout, moofs, track.id, in_moov)
+    samples = in_moov = read_samples(header, video.stbl, video.tables, layout.media_end)
+    if runs := [run for run in layout.fragments if run.track_id == track.id]:
+        defaults = track_defaults(header, layout.moov_children, track.id)
+        samples = append_fragments(in_moov, runs, defaults, layout.media_end)
         edits = for_fragments(edits, in_moov.ticks, samples.ticks)
     tags += read_tags(reader, layout.outer_meta)
     first_bytes = int(samples.sizes[:1].sum())
@@ -63,8 +59,9 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
 
     stored_frames = len(samples.ticks)
     origin_ticks = samples.ticks[:1].copy()
-    keyframe_ticks = samples.ticks[samples.first_keyframe :][:1].copy()
-    samples = _in_presentation_order(samples)
+    first_keyframe = int(samples.is_keyframe.argmax()) if stored_frames else 0
+    keyframe_ticks = samples.ticks[first_keyframe:][:1].copy()
+    samples = _in_presentation_order(samples, evidence)
     shown = apply_edits(samples.ticks, edits)
 
     notes = layout.notes + samples.notes + edits.notes
@@ -76,7 +73,7 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
     starts_before_keyframe = len(shown.ticks) > 0 and _needs_missing_frames(
         int(samples.ticks[shown.positions].min() - origin_ticks[0]),
         int(keyframe_ticks[0] - origin_ticks[0]),
-        samples.first_keyframe,
+        first_keyframe,
         opens_with_idr(video.format, first_sample, first_bytes),
     )
     media = Media(
@@ -91,7 +88,7 @@ def read_movie(reader: Reader, path: str | None, track_id: int | None, evidence:
         ffmpeg_misreads_edits=edits.ffmpeg_misreads,
         starts_before_keyframe=starts_before_keyframe,
         frame_bytes=samples.sizes[shown.positions].astype(np.int64) if evidence else None,
-        keyframes=None if samples.is_keyframe is None else np.flatnonzero(samples.is_keyframe),
+        keyframes=np.flatnonzero(samples.is_keyframe) if evidence else None,
     )
     origin = replace(
         identify(video, tags, first_sample, layout.file_type, created_unix),
@@ -116,15 +113,14 @@ def _track_edits(reader: Reader, track: Track, mvhd: Atom, timescale: int) -> Ed
     return read_edits(reader, track.parts[b"edts"], read_timescale(reader, mvhd), timescale)
 
 
-def _in_presentation_order(samples: Samples) -> Samples:
+def _in_presentation_order(samples: Samples, evidence: bool) -> Samples:
     """Sort by time, in place, leaving out empty samples: a decoder shows nothing for those."""
     ticks, sizes, is_keyframe = samples.ticks, samples.sizes, samples.is_keyframe
     notes: tuple[Note, ...] = samples.notes
     if empty := len(sizes) - np.count_nonzero(sizes):
-        is_keyframe = None if is_keyframe is None else is_keyframe[sizes > 0]
-        ticks, sizes = ticks[sizes > 0], sizes[sizes > 0]
+        ticks, is_keyframe, sizes = ticks[sizes > 0], is_keyframe[sizes > 0], sizes[sizes > 0]
         notes += (("empty-samples", f"{empty:,} stored frames hold no data and are not shown"),)
-    if is_keyframe is not None:  # without evidence only the times are kept
+    if evidence:  # without it, only the times are kept
         order = ticks.argsort(kind="stable")
         sizes, is_keyframe = sizes[order], is_keyframe[order]
     ticks.sort(kind="stable")  # it merges runs, so it is the quickest on times nearly in order

@@ -13,7 +13,7 @@ from ...model.clip import Note
 from ...model.errors import MalformedError, TruncatedError
 from ...model.limits import MAX_FRAMES, check_limit
 from ..byte_reader import Reader
-from .atoms import Atom, entries, fields, payload, required
+from .atoms import Atom, entries, fields, required
 
 # Values are signed whatever the version: iPhones write negative offsets in a version-0 ctts.
 _RUN = np.dtype([("count", ">u4"), ("value", ">i4")])
@@ -27,12 +27,11 @@ class Samples(NamedTuple):
 
     ticks: Ints  # composition times
     sizes: NDArray[np.integer[Any]]
+    is_keyframe: Bools
     first_offset: int = 0
-    first_keyframe: int = 0
     end_ticks: int = 0  # decode time after the last sample of `moov`
     last_duration_ticks: int = 0
     notes: tuple[Note, ...] = ()
-    is_keyframe: Bools | None = None  # only where asked for
 
 
 def sample_count(reader: Reader, tables: dict[bytes, Atom]) -> int:
@@ -44,8 +43,9 @@ def read_samples(reader: Reader, stbl: Atom, tables: dict[bytes, Atom], media_en
     """Every count is checked against the limits and the others before a table is expanded."""
     count = sample_count(reader, tables)
     check_limit(count, MAX_FRAMES, "frames")
+    none = Samples(NO_INDICES, NO_INDICES, np.empty(0, bool))
     if not count and b"stts" not in tables:
-        return Samples(NO_INDICES, NO_INDICES)
+        return none
 
     stts = required(tables, stbl, b"stts")  # time to sample: decode durations
     run_lengths, run_durations, timed = read_runs(reader, stts)
@@ -53,7 +53,7 @@ def read_samples(reader: Reader, stbl: Atom, tables: dict[bytes, Atom], media_en
         check_limit(timed, MAX_FRAMES, f"frames in {stts.where}")
         raise MalformedError(f"{stts.where} times {timed:,} frames, and the track has {count:,}")
     if not count:
-        return Samples(NO_INDICES, NO_INDICES)
+        return none
 
     sizes = read_sizes(reader, required(tables, stbl, b"stsz", b"stz2"))
     first_offset = _check_chunks(reader, stbl, tables, sizes, media_end)
@@ -75,24 +75,12 @@ def read_samples(reader: Reader, stbl: Atom, tables: dict[bytes, Atom], media_en
         if covered:
             ticks += _expand(run_lengths, run_offsets, count)
 
-    stss = tables.get(b"stss")  # sync samples, counted from 1
-    first_keyframe = int.from_bytes(payload(reader, stss, 12)[8:]) - 1 if stss else 0
-    return Samples(
-        ticks,
-        sizes,
-        first_offset,
-        first_keyframe if 0 < first_keyframe < count else 0,
-        int(decode_ticks[-1]),
-        int(durations[-1]),
-        notes,
-    )
-
-
-def read_keyframes(reader: Reader, tables: dict[bytes, Atom], count: int) -> Bools:
-    """For each sample, whether `stss` lists it. Without that table, every sample is a keyframe."""
-    if b"stss" not in tables:
-        return np.ones(count, bool)
-    return np.isin(np.arange(1, count + 1), entries(reader, tables[b"stss"], _U32))
+    is_keyframe = np.full(count, b"stss" not in tables)
+    if stss := tables.get(b"stss"):  # sync samples, counted from 1
+        listed = entries(reader, stss, _U32)
+        is_keyframe[listed[(listed > 0) & (listed <= count)] - 1] = True
+    end_ticks, last_ticks = int(decode_ticks[-1]), int(durations[-1])
+    return Samples(ticks, sizes, is_keyframe, first_offset, end_ticks, last_ticks, notes)
 
 
 def check_durations(durations: Ints, table: Atom | str) -> None:

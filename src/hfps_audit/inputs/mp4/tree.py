@@ -10,9 +10,10 @@ import numpy as np
 from construct import ConstructError
 from pymp4.parser import Box
 
-from ...model.errors import MalformedError, UnsupportedError
+from ...model.errors import MalformedError, NotAMovieError, UnsupportedError
 from ...model.limits import MAX_DEPTH, check_limit
 from ..byte_reader import Reader
+from ..kinds import TOP_LEVEL, recognise
 from .atoms import (
     VERSION_AND_COUNT,
     Atom,
@@ -24,7 +25,7 @@ from .atoms import (
     walk,
 )
 from .edits import NORMAL_RATE, read_edit_table
-from .layout import TOP_LEVEL, inflate, refuse_other_formats
+from .layout import inflate
 from .samples import read_runs, read_sizes
 
 # Tags are listed and never decoded, because location is one of them.
@@ -61,7 +62,8 @@ class _ImpatientStream(io.BytesIO):
 
 
 def list_atoms(reader: Reader) -> Iterator[Node]:
-    refuse_other_formats(reader)
+    if recognise(reader, None) != "mov":
+        raise NotAMovieError("this is not an MP4 or QuickTime movie", "other-container")
     fragments = 0
     for atom in walk(reader, root(reader)):
         fragments += atom.kind == b"moof"

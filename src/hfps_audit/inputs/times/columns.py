@@ -15,7 +15,7 @@ from .numbers import NUMBER
 from .table import OWN_HEADER, Table, bad_times, cell_text
 
 _MATROSKA = re.compile(r"time(?:code|stamp) format v(\d)", re.IGNORECASE)
-_FLIR_CLOCK = "ChunkData.Timestamp"  # Spinnaker's name for the camera's clock, in nanoseconds
+_FLIR_CLOCK = "chunkdatatimestamp"  # Spinnaker's name for the camera's clock, in nanoseconds
 _SECONDS = "(s|secs?|seconds?)"
 _UNIT_WORDS = {
     "ns": rf"(n|nano) ?{_SECONDS}|nano",
@@ -39,7 +39,8 @@ class Choice(NamedTuple):
 def choose_columns(table: Table, column: str | int | None, unit: str | None) -> Choice:
     steps = [_steps(table.column(index)) for index in range(len(table.header))]
     rising = [index for index, each in enumerate(steps) if _rises(each, table.header[index])]
-    counters = [index for index in rising if _is_counter(table.header[index], steps[index])]
+    dates = [index for index in rising if DATE.fullmatch(table.sample[0][index])]
+    counters = [n for n in rising if n not in dates and _is_counter(table.header[n], steps[n])]
     names = [
         index for index, cell in enumerate(table.sample[0]) if cell.lower().endswith(IMAGE_SUFFIXES)
     ]
@@ -50,7 +51,7 @@ def choose_columns(table: Table, column: str | int | None, unit: str | None) -> 
     elif known is not None:
         clock = known
     else:
-        clock = _only_clock(table, steps, rising, counters)
+        clock = _only_clock(table, steps, rising, counters, dates)
         others = [index for index in rising if index != clock and index not in counters]
     if not steps[clock] and len(table.sample) > 1:
         cell = next(cell for cell in table.column(clock) if _value(cell) is None)
@@ -135,7 +136,11 @@ def _known_format(
         return 0, "ms"
     if header[: len(OWN_HEADER)] == OWN_HEADER:
         return OWN_HEADER.index("seconds"), "s"
-    flir = [index for index, name in enumerate(header) if name.endswith(_FLIR_CLOCK)]
+    flir = [
+        index
+        for index, name in enumerate(header)
+        if _words(name).replace(" ", "").endswith(_FLIR_CLOCK)
+    ]
     if len(flir) == 1:
         return flir[0], "ns"
     is_raspiraw = len(first) == 3 and not first[0] and not _unit_in(header[2])
@@ -164,16 +169,16 @@ def _named_column(table: Table, column: str | int) -> int:
 
 
 def _only_clock(
-    table: Table, steps: list[list[Decimal]], rising: list[int], counters: list[int]
+    table: Table,
+    steps: list[list[Decimal]],
+    rising: list[int],
+    counters: list[int],
+    dates: list[int],
 ) -> int:
     if len(table.header) == 1 and not (counters and table.header[0]):
         return 0
     clocks = [index for index in rising if index not in counters]
-    named = [
-        index
-        for index in clocks
-        if _is_clock_name(table.header[index]) or DATE.fullmatch(table.sample[0][index])
-    ]
+    named = [index for index in clocks if index in dates or _is_clock_name(table.header[index])]
     # An even column may only be computed, so a clock that cannot be read is not passed over.
     unread = [n for n in range(len(steps)) if not steps[n] and _looks_like_clock(table, n)]
     if unread and clocks:

@@ -101,19 +101,17 @@ def _from_first_row(rows: list[int], lines: list[str], delimiter: str) -> list[i
         cells = map(_with_point, _split(lines[at], delimiter))
         return {n for n, cell in enumerate(cells) if NUMBER.fullmatch(cell) or DATE.fullmatch(cell)}
 
-    def is_row(at: int) -> bool:
-        cells, found = _split(lines[at], delimiter), numbers(at)
-        failed = {n for n, cell in enumerate(cells) if _NO_VALUE.fullmatch(cell)}
-        # A first row with a bad cell must give an error, not pass for a header.
-        if usual <= found | failed or any(cell.lower().endswith(IMAGE_SUFFIXES) for cell in cells):
-            return len(cells) > max(usual)
-        is_label = min(usual) not in found and "".join(cells[min(usual) :][:1])[:1].isalpha()
-        return len(found & usual) > is_label
+    def is_bad_row(at: int) -> bool:
+        cells = _split(lines[at], delimiter)
+        has_value = numbers(at) & usual or any(map(_NO_VALUE.fullmatch, cells))
+        return bool(has_value) or any(cell.lower().endswith(IMAGE_SUFFIXES) for cell in cells)
 
     usual = max(map(numbers, rows[len(rows) // 2 :]), key=len)
-    first = next((n for n, at in enumerate(rows) if usual and is_row(at)), None)
-    if first is None:
+    if not usual:
         raise bad_times("it holds no rows of plain numbers, such as 1234.5")
+    first = next(n for n, at in enumerate(rows) if usual <= numbers(at))
+    while first and is_bad_row(rows[first - 1]):  # it must give an error, not pass for a header
+        first -= 1
     return rows[first:]
 
 

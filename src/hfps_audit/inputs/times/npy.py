@@ -5,10 +5,8 @@ from __future__ import annotations
 import io
 import warnings
 from collections.abc import Sequence
-from math import prod
 
 import numpy as np
-from numpy.lib import format as npy_format
 
 from ...model.arrays import Ints
 from ...model.limits import MAX_FRAMES, check_limit
@@ -39,22 +37,11 @@ def read_npy(data: bytes) -> Table:
 
 
 def _array(data: bytes) -> Cells:
-    """`np.load` would allocate whatever size the header claims."""
-    file = io.BytesIO(data)
     try:
         with warnings.catch_warnings(action="ignore"):
-            is_first = npy_format.read_magic(file) == (1, 0)
-            read = (
-                npy_format.read_array_header_1_0 if is_first else npy_format.read_array_header_2_0
-            )
-            shape, is_fortran, dtype = read(file)
+            array: Cells = np.load(io.BytesIO(data), allow_pickle=False)
     except Exception as error:  # the header is Python source, and fails in as many ways
-        raise bad_times("the header of this .npy file is damaged") from error
-    if dtype.hasobject or dtype.subdtype:
-        raise bad_times("it holds Python objects, not numbers")
-    if not shape or min(shape) < 1 or not dtype.itemsize:
+        raise bad_times("this .npy file is damaged or cut short, or holds objects") from error
+    if not array.size:
         raise bad_times("it holds no rows of numbers")
-    if prod(shape) * dtype.itemsize > len(data) - file.tell():
-        raise bad_times(f"it is cut short of the {prod(shape):,} values that it declares")
-    flat = np.frombuffer(data, dtype, prod(shape), file.tell())
-    return flat.reshape(shape, order="F" if is_fortran else "C")
+    return array

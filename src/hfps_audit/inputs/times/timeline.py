@@ -12,7 +12,7 @@ from ...model.errors import ClipError
 from ...model.limits import MAX_SPAN_TICKS, check_limit
 from ...model.policy import tick_seconds
 from ...model.wording import counted
-from ..kinds import refuse_documents
+from ..kinds import refuse_by_start
 from .columns import choose_columns, label
 from .delimited import read_text
 from .npy import read_npy
@@ -41,7 +41,7 @@ class Times:
 def parse_times(
     data: bytes, column: str | int | None, unit: str | None, with_names: bool = False
 ) -> Times:
-    refuse_documents(data)
+    refuse_by_start(data)
     table = read_npy(data) if data.startswith(b"\x93NUMPY") else read_text(data, column is not None)
     choice = choose_columns(table, column, unit)
     names = choice.names if with_names else []
