@@ -1,5 +1,8 @@
 """The dataset's card: its figures, and what a rerun does with the user's text."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +13,7 @@ from hypothesis import strategies as st
 
 from hfps_audit.dataset.card import card_text
 from hfps_audit.dataset.records import read_manifest
-from tests.dataset.support import FORMAT_1
+from tests.dataset.support import FORMAT_1, pan, write
 
 RELEASE_2 = Path(__file__).with_name("format2_readme.md").read_text("utf-8")
 SETTINGS = {"window": [7], "start": 0, "flow": False, "gamma": None, "seed": 0}
@@ -139,3 +142,20 @@ def test_text_above_the_front_matter_and_a_readme_of_ones_own():
     own = "# Birds\n\nOurs.\n\n```\nrun\n```\n\nThe end.\n"
     assert own in card(own)
     assert "| `train` | 3 | 2 |" in card(own)
+
+
+def test_a_rerun_keeps_a_licence_and_hugging_face_reads_the_card(cli, tmp_path):
+    synth = ("synth", "d", "--out", "out", "--window", 7, "--flow", "--split", "held-out=0.5")
+    write("d/0.mov", pan(0))
+    cli(*synth, "--max-delta", 0)
+    readme = Path("out/README.md")
+    readme.write_bytes(readme.read_bytes().replace(b"tags", b"license: mit\ntags") + b"By Ada\n")
+    write("d/1.mov", pan(1))
+    assert cli(*synth, "--max-delta", 0).code == 0
+    text = readme.read_text("utf-8")
+    assert (front_matter(text)["license"], text.endswith("By Ada\n")) == ("mit", True)
+    assert ("6 pairs from 2 clips" in text, "--max-delta 0 " in text) == (True, True)
+    program = "import datasets; print(datasets.load_dataset('out').num_rows)"
+    variables = {**os.environ, "HF_HOME": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
+    done = subprocess.run([sys.executable, "-c", program], env=variables, capture_output=True)
+    assert done.stdout.strip() == b"{'held_out': 3, 'train': 3}", done.stderr

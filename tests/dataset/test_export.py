@@ -66,11 +66,20 @@ def test_vimeo_lists_hold_only_centred_triplets(cli):
         f"{name} {rows[name]['t_true']}" for name in centred + others
     ]
     for top, names in (("sequences", rows), ("target", centred)):
-        assert snapshot(f"v/{top}") == {
-            Path(name, f"im{at}.png"): Path("out", rows[name][kind]).read_bytes()
+        assert {p: p.read_bytes() for p in Path("v", top).rglob("*.png")} == {
+            Path("v", top, name, f"im{at}.png"): Path("out", rows[name][kind]).read_bytes()
             for name in names
             for at, kind in enumerate(("left", "sharp", "right"), 1)
         }
+
+
+def test_a_dataset_without_left_and_right(cli):
+    hfps_audit.synth(write("a.mov", pan(0)), "out", window=7, images=["blur", "sharp"])
+    assert (cli(*GOPRO).code, cli("score", "out", "out/train/blur").code) == (0, 0)
+    for words in ("export out --layout vimeo90k --out v", "score out out --task interpolate"):
+        outcome = cli(*words.split())
+        assert (outcome.code, "needs left and right" in outcome.err) == (2, True)
+    assert "holds no pair that synth made" in cli("export", "gopro", *GOPRO[2:-1], "x").err
 
 
 def test_export_appears_whole_or_not_at_all(cli, pairs):

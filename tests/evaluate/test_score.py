@@ -107,7 +107,10 @@ def test_bad_prediction_is_named(cli, rows, fault):
 def test_a_changed_file_of_the_dataset_is_refused(cli, rows, kind):
     shutil.copy(Path("p", Path(rows[4]["blur"]).name), f"out/{rows[4][kind]}")
     outcome = cli("score", "out", "p")
-    assert (outcome.code, f"{rows[4][kind]} does not match its checksum" in outcome.err) == (
+    assert (
+        outcome.code,
+        f"{rows[4][kind]} is missing or does not match its checksum" in outcome.err,
+    ) == (
         3,
         True,
     )

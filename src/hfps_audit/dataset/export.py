@@ -5,22 +5,15 @@ from __future__ import annotations
 import os
 import shutil
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..model.errors import DatasetError, SettingError
 from ..output import link_or_copy, whole_folder, write_output
 from ..parallel import cores, map_in_order
-from .records import (
-    SETTINGS,
-    TRAIN,
-    Pair,
-    checksum_of,
-    read_manifest,
-    read_settings,
-    write_manifest,
-)
+from .reader import open_dataset
+from .records import TRAIN, Pair, checksum_of, write_manifest
 
 LAYOUTS = ("gopro", "vimeo90k")
 MOST_T_ERROR = 0.05  # RIFE and other Vimeo90K loaders take every t as 0.5
@@ -39,11 +32,8 @@ def export(
     """Returns the number of pairs. `out` must be new or empty, and appears whole or not at all."""
     if layout not in LAYOUTS:
         raise SettingError(f"the layout must be one of {', '.join(LAYOUTS)}, not {layout!r}")
-    if not Path(folder, SETTINGS).exists():
-        raise DatasetError(f"{os.fspath(folder)} has no {SETTINGS}; export takes what synth made")
-    read_settings(folder)  # refuses a later release's format
-    if not (pairs := read_manifest(folder)):
-        raise DatasetError(f"{os.fspath(folder)} holds no pair")
+    if not (pairs := open_dataset(folder).records):
+        raise DatasetError(f"{os.fspath(folder)} holds no pair that synth made")
     if Path(out).resolve().is_relative_to(Path(folder).resolve()):
         raise SettingError(f"{os.fspath(out)} lies inside the dataset; choose another --out")
     places, texts = _gopro(pairs) if layout == "gopro" else _vimeo(pairs)
@@ -52,12 +42,9 @@ def export(
         def place(item: tuple[Pair, _Places]) -> Pair:
             pair, kinds = item
             files = {kind: file for file, kind in kinds.items()}
-            for kind in files:
-                found = checksum_of(source := os.path.join(folder, pair.files[kind]))
-                if found is None or found != (pair.checksum(kind) or found):
-                    raise DatasetError(f"{source} is missing or has changed; run verify")
             for file, kind in kinds.items():
                 source, target = os.path.join(folder, pair.files[kind]), os.path.join(draft, file)
+                check_unchanged(pair, kind, source)
                 os.makedirs(os.path.dirname(target), exist_ok=True)
                 link_or_copy(source, target) if link else shutil.copyfile(source, target)
             return replace(pair, **(dict.fromkeys(pair.files, "") | files))  # type: ignore[arg-type]
@@ -72,11 +59,18 @@ def export(
     return len(pairs)
 
 
+def check_unchanged(pair: Pair, kind: str, path: str) -> None:
+    """Format 1 has no checksums, so there any file that can be read passes."""
+    found = checksum_of(path)
+    if found is None or found != (pair.checksum(kind) or found):
+        raise DatasetError(f"{path} is missing or does not match its checksum; run verify")
+
+
 def is_off_centre(pair: Pair) -> bool:
     return round(abs(pair.t_true - 0.5), 9) > MOST_T_ERROR
 
 
-def _gopro(pairs: list[Pair]) -> tuple[list[_Places], dict[str, str]]:
+def _gopro(pairs: Sequence[Pair]) -> tuple[list[_Places], dict[str, str]]:
     """The GoPro authors' loader reads `blur_gamma`, and most others `blur`."""
     if not all(pair.blur for pair in pairs):
         raise SettingError("triplets have no blur, so they take --layout vimeo90k")
@@ -87,7 +81,7 @@ def _gopro(pairs: list[Pair]) -> tuple[list[_Places], dict[str, str]]:
     ], {}
 
 
-def _vimeo(pairs: list[Pair]) -> tuple[list[_Places], dict[str, str]]:
+def _vimeo(pairs: Sequence[Pair]) -> tuple[list[_Places], dict[str, str]]:
     """RIFE opens both lists and `sequences` to train, and `target` in its benchmark."""
     if not all(pair.left and pair.right for pair in pairs):
         raise SettingError("vimeo90k needs left and right images, which synth --images left out")

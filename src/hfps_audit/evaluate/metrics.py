@@ -70,17 +70,14 @@ def flow_errors(estimate: Image, truth: Image) -> tuple[float, float]:
     """The mean end-point error in pixels, and KITTI's Fl: the share of pixels whose error is over
     both 3 pixels and 5% of the true length. Pixels whose truth is unknown are left out.
     """
-    known = (abs(truth[..., 0]) < _UNKNOWN_FLOW_PX) & (abs(truth[..., 1]) < _UNKNOWN_FLOW_PX)
+    known = (abs(truth) < _UNKNOWN_FLOW_PX).all(2)
     if not known.any():
         raise SettingError("the true flow is unknown at every pixel")
-    x, y, true_x, true_y = (
-        flow[..., axis][known].astype(np.float64) for flow in (estimate, truth) for axis in (0, 1)
-    )
-    errors_px = np.sqrt(np.square(x - true_x) + np.square(y - true_y))
+    estimate, truth = estimate[known].astype(np.float64), truth[known]
+    errors_px = np.hypot(*(estimate - truth).T)
     if not errors_px.max() < _UNKNOWN_FLOW_PX:
         raise SettingError("the estimated flow has values that are unknown or not finite")
-    true_px = np.sqrt(np.square(true_x) + np.square(true_y))
-    outliers = errors_px > np.maximum(_OUTLIER_PX, _OUTLIER_SHARE * true_px)
+    outliers = errors_px > np.maximum(_OUTLIER_PX, _OUTLIER_SHARE * np.hypot(*truth.T))
     return float(errors_px.mean()), float(outliers.mean())
 
 
@@ -118,25 +115,16 @@ def _ssim_maps(
     middle = np.float32(peak / 2)
     c1, c2 = np.float32((_K1 * peak) ** 2), np.float32((_K2 * peak) ** 2)
     x = np.subtract(label, middle, dtype=np.float32)
-    x_squared, x_mean = np.square(x), smooth(x)
-    x_mean_squared = np.square(x_mean) - c2
-    x_light = np.square(x_mean + middle) + c1
+    x_squared, x_mean = x * x, smooth(x)
+    x_mean_squared, x_light = x_mean**2 - c2, (x_mean + middle) ** 2 + c1
     for candidate in candidates:
         y = np.subtract(candidate, middle, dtype=np.float32)
-        d = x - y
         y_mean = smooth(y)
-        d_variance = smooth(np.square(d, out=d))
-        variances = smooth(np.add(np.square(y, out=y), x_squared, out=y))
-        variances -= x_mean_squared
-        variances -= np.square(y_mean, out=y)
-        d_mean_squared = np.square(np.subtract(x_mean, y_mean, out=d), out=d)
-        d_variance -= d_mean_squared
-        y_mean += middle
-        light = np.add(np.square(y_mean, out=y_mean), x_light, out=y_mean)
-        index = np.subtract(light, d_mean_squared, out=d)
-        index *= np.subtract(variances, d_variance, out=d_variance)
-        index /= np.multiply(light, variances, out=light)
-        yield index[_INSIDE]
+        d_mean_squared = (x_mean - y_mean) ** 2
+        d_variance = smooth((x - y) ** 2) - d_mean_squared
+        variances = smooth(y * y + x_squared) - x_mean_squared - y_mean**2
+        light = (y_mean + middle) ** 2 + x_light
+        yield ((1 - d_mean_squared / light) * (1 - d_variance / variances))[_INSIDE]
 
 
 def _smooth(values: Image) -> Image:

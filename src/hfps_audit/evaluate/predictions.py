@@ -20,21 +20,9 @@ _Key = tuple[str, ...]  # the parts of a pair's name that its prediction's name 
 
 
 class Match(NamedTuple):
+    order: tuple[bool, int, int]  # of several matches, the least is taken
     rule: str
-    files: tuple[str, ...]  # for each pair
-
-
-class _Form(NamedTuple):
-    rule: str
-    rank: int  # one that says more of a pair goes first
-    keys: list[_Key]
-    by_numbers: bool
-
-
-class _Fit(NamedTuple):
-    order: tuple[bool, int, int]  # the least is taken
-    files: tuple[str, ...]  # empty where a pair has none
-    rule: str
+    files: tuple[str, ...]  # for each pair, or empty
     by_numbers: bool
 
 
@@ -48,16 +36,16 @@ def match_predictions(
     names = [n for n in found if n.lower().endswith(suffixes) and PurePath(n).name not in ends]
     copy_word = re.compile(f"(?<![a-z])(?:{'|'.join([_COPY_WORDS, *other_splits])})(?![a-z])", re.I)
     fits = []
-    for form in _forms(entries):
-        for files, rule in _fits(form, names):
+    for rule, rank, keys, by_numbers in _forms(entries):
+        for files, affixes in _fits(keys, names, by_numbers):
             # Even one file that names its sequence shows that the name alone is not enough.
-            is_chance = 2 * files.count("") >= len(files) and (form.by_numbers or form.rank != 1)
-            order = (is_chance, len(copy_word.findall(max(files))), form.rank)
-            fits.append(_Fit(order, files, rule, form.by_numbers))
+            is_chance = 2 * files.count("") >= len(files) and (by_numbers or rank != 1)
+            order = (is_chance, len(copy_word.findall(max(files))), rank)
+            fits.append(Match(order, rule + affixes, files, by_numbers))
     if not fits:
         has = f"it has {some_of(names)}" if names else f"it has no {suffixes[0]} file"
         raise DatasetError(f"no file in {place} is named after {_own(entries[0])} alone; {has}")
-    order, files, rule, by_numbers = min(fits, key=lambda fit: (fit.order, fit.files.count("")))
+    order, rule, files, by_numbers = min(fits, key=lambda fit: (fit.order, fit.files.count("")))
     if missing := [_own(entry) for entry, file in zip(entries, files, strict=True) if not file]:
         count = f"{len(missing):,} of {counted(len(entries), 'prediction')}"
         raise DatasetError(f"{count} missing in {place}, those of {some_of(missing)}")
@@ -76,7 +64,7 @@ def match_predictions(
         )
     rule += f", as {files[0]} for {_own(entries[0])}"
     rule += f"; {counted(len(unused), 'other file')} not used" * bool(unused)
-    return Match(rule, tuple(os.path.join(top, file) for file in files))
+    return Match(order, rule, tuple(os.path.join(top, file) for file in files), by_numbers)
 
 
 def list_predictions(place: str) -> list[str]:
@@ -95,7 +83,8 @@ def _own(entry: Entry) -> str:
     return entry.name if "blur" in entry.files else str(PurePath(entry.name, label))
 
 
-def _forms(entries: Sequence[Entry]) -> Iterator[_Form]:
+def _forms(entries: Sequence[Entry]) -> Iterator[tuple[str, int, list[_Key], bool]]:
+    """Each rule whose keys tell all pairs apart. Rules that say more of a pair rank first."""
     paths = [os.path.splitext(_own(entry))[0] for entry in entries]
     stems = [PurePath(path).name for path in paths]
     has_folders = not entries[0].pair and "blur" not in entries[0].files  # one for each triplet
@@ -121,26 +110,28 @@ def _forms(entries: Sequence[Entry]) -> Iterator[_Form]:
     ):
         keys = list(zip(*([_plain(x, by_numbers) for x in each] for each in columns), strict=True))
         if len(set(keys)) == len(entries) and all(map(all, keys)) and (rank or paths != stems):
-            yield _Form(rule, rank, keys, by_numbers)
+            yield rule, rank, keys, by_numbers
 
 
-def _fits(form: _Form, names: list[str]) -> Iterator[tuple[tuple[str, ...], str]]:
+def _fits(keys: list[_Key], names: list[str], by_numbers: bool) -> Iterator[tuple[_Key, str]]:
     """For each text that a file puts around one pair's key, the files with it around each key."""
     files = defaultdict(list)
     for name in names:
-        files[_plain(os.path.splitext(name)[0], form.by_numbers)].append(name)
+        files[_plain(os.path.splitext(name)[0], by_numbers)].append(name)
     arounds = set()
-    for key in (form.keys[0], form.keys[len(form.keys) // 2], form.keys[-1]):
+    for key in (keys[0], keys[len(keys) // 2], keys[-1]):
         whole = (rf"(?!(?<=\d)\d){re.escape(part)}(?!(?<=\d)\d)" for part in key)  # 1 is not in 12
         pattern = re.compile(f"(.*?){'(.*?)'.join(whole)}(.*)")
         arounds |= {found.groups() for text in files if (found := pattern.fullmatch(text))}
     for *befores, after in sorted(arounds):
-        texts = ("".join(map(str.__add__, befores, key)) + after for key in form.keys)
+        texts = ("".join(map(str.__add__, befores, key)) + after for key in keys)
         options = [files.get(text, [""]) for text in texts]
         affixes = [word for word, text in (("a prefix", befores[0]), ("a suffix", after)) if text]
-        rule = " with ".join(filter(None, (form.rule, " and ".join(affixes))))
         for at in (0, -1):  # 1.png and 1.jpg are rivals
-            yield tuple(option[at] for option in options), rule
+            yield (
+                tuple(option[at] for option in options),
+                " with " * bool(affixes) + " and ".join(affixes),
+            )
 
 
 def _plain(text: str, by_numbers: bool) -> str:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..dataset.export import check_unchanged
 from ..dataset.published import Entry
 from ..dataset.reader import Dataset, Folder, open_dataset, read_array
-from ..dataset.records import AUDIT, MANIFEST, README, SETTINGS, checksum_of
+from ..dataset.records import AUDIT, MANIFEST, README, SETTINGS
 from ..model.arrays import Image
 from ..model.errors import DatasetError, SettingError, require_extra
 from ..model.file_names import IMAGE_SUFFIXES
@@ -89,8 +90,7 @@ def score(
     if ssim not in ("wang", "matlab"):
         raise SettingError(f"ssim must be wang or matlab, not {ssim!r}")
     whole = open_dataset(folder, blur=blur, sharp=sharp)
-    split = split or _default_split(whole)
-    entries = _checked_entries(whole.only(split) if split else whole)
+    split, entries = _chosen(whole, split)
     task = _checked_task(task, entries, places[0])
     suffixes = (".flo",) if task == "flow" else IMAGE_SUFFIXES
     others = [name for name in whole.splits if split not in (None, name)]
@@ -128,19 +128,16 @@ def score(
     return Scores(task, split, ssim, align, tuple(models), gaps, count, notes)
 
 
-def _default_split(dataset: Dataset) -> str | None:
+def _chosen(dataset: Dataset, split: str | None) -> tuple[str | None, Sequence[Entry]]:
     """REDS publishes no labels for its test set, so its validation set is the benchmark."""
-    wanted = ("test",) if dataset.format else ("test", "testing", "val", "valid", "validation")
-    return next((split for split in wanted if split in dataset.splits), None)
-
-
-def _checked_entries(dataset: Dataset) -> Sequence[Entry]:
     for finding in dataset.findings:
         if finding.id in ("unpaired-files", "ambiguous-order"):
             raise DatasetError(finding.message)
     if not dataset.entries:
         raise DatasetError(f"{dataset.folder} holds no pair")
-    return dataset.entries
+    wanted = ("test",) if dataset.format else ("test", "testing", "val", "valid", "validation")
+    split = split or next((name for name in wanted if name in dataset.splits), None)
+    return split, (dataset.only(split) if split else dataset).entries
 
 
 def _checked_task(task: str | None, entries: Sequence[Entry], place: str) -> str:
@@ -171,10 +168,9 @@ def _measure(
     from .metrics import compare, compare_aligned, flow_errors
 
     (entry, predicted), kinds = item, TASKS[task].kinds
-    for kind in kinds:
-        due = entry.pair and entry.pair.checksum(kind)
-        if due and checksum_of(entry.files[kind]) != due:
-            raise DatasetError(f"{entry.files[kind]} does not match its checksum; run verify")
+    if entry.pair:
+        for kind in kinds:
+            check_unchanged(entry.pair, kind, entry.files[kind])
     paths = [*(entry.files[kind] for kind in kinds), *predicted]
     arrays = [read_array(kinds[0], path) for path in paths]
     for path, array in zip(paths, arrays, strict=True):
@@ -194,6 +190,5 @@ def _measure(
 
 
 def _in_one_depth(images: Sequence[Image]) -> Sequence[Image]:
-    if len({image.dtype for image in images}) == 1:
-        return images
-    return [image.astype(np.uint16) * 257 if image.itemsize == 1 else image for image in images]
+    size = max(image.itemsize for image in images)
+    return [image.astype(np.uint16) * 257 if image.itemsize < size else image for image in images]

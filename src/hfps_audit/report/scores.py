@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from ..evaluate.aggregate import Bucket
@@ -75,9 +74,7 @@ def notes(scores: Scores) -> list[str]:
     where = f"split {scores.split}" if scores.split else "every pair"
     lines = [f"Task {scores.task}, on {where}. The baseline is {TASKS[scores.task].baseline}."]
     if scores.task != "flow":
-        lines += [
-            _SSIMS[scores.ssim] + " Images were aligned first, as in RealBlur." * scores.align
-        ]
+        lines += [_SSIMS[scores.ssim] + " Images were aligned as in RealBlur." * scores.align]
     if any(bucket.by == "equal" for bucket in scores.buckets):
         lines += ["Pairs whose baseline equals their label are in no other row."]
     if scores.recordings is None:
@@ -110,15 +107,11 @@ def _tables(scores: Scores) -> list[list[list[str]]]:
     headings = [_MEASURES[name][0] for name in TASKS[scores.task].measures]
     names = (printable(model.name) for model in scores.models)
     rows = map(row, zip(*((m.total, *m.buckets) for m in scores.models), strict=True))
-    gaps = defaultdict(list)
+    tables = [[[" / ".join(headings), "Pairs", *names, "Baseline"], *rows]]
+    gaps: dict[str, list[str]] = {"Difference, 95% interval": headings}
     for gap in scores.differences:
         form = _MEASURES[gap.measure][1]
         margin = f" ± {gap.interval[1] - gap.mean:{form}}" if gap.interval else ""
-        gaps[printable(f"{gap.model} - {gap.other}")].append(f"{gap.mean:+z{form}}{margin}")
-    return [
-        [[" / ".join(headings), "Pairs", *names, "Baseline"], *rows],
-        [
-            ["Difference, 95% interval", *headings],
-            *([pair, *cells] for pair, cells in gaps.items()),
-        ],
-    ][: 1 + bool(gaps)]
+        cells = gaps.setdefault(printable(f"{gap.model} - {gap.other}"), [])
+        cells.append(f"{gap.mean:+z{form}}{margin}")
+    return tables + [[[label, *cells] for label, cells in gaps.items()]] * bool(scores.differences)
