@@ -76,6 +76,8 @@ def _lab_seeds():
         ("# seconds name", "1700000000.{1:09d}  a/{0}.png"),
         ("frame,ticks,seconds,interval_ticks,held", "{0},{1},0.{1:06d},5,false"),
         ("at,id", "2024-01-02 03:04:05.{1:06d}Z,{0}"),
+        ("id;when;gain", "25{0};31.12.2024 11:59:59,{1:06d} PM;{1}"),
+        ("time (s),sensor", "59:59.{1:06d},{1}"),
         ("", '{{"frame": {0}, "ticks": {1}, "seconds": 0.{1:06d}, "interval_ticks": 5}}'),
     ):
         yield (

@@ -181,8 +181,9 @@ def test_gcs_waits_for_a_slow_read_and_once_for_silence(server):
 
 def test_other_kinds_over_http(server, tmp_path):
     stream_copy(HELD, tmp_path / "a.mkv", container="matroska")
-    write_times(tmp_path / "a.csv", range(audit(HELD).frames))
-    assert audit(f"http://{server.host}/a.mkv?sig=1", times="{dir}/{stem}.csv").verdict == "pass"
+    write_times(tmp_path / "a.csv", read_clip(HELD).ticks * 400)
+    result = audit(f"http://{server.host}/a.mkv?sig=1", times="{dir}/{stem}.csv")
+    assert (result.trusted, round(result.nominal_fps)) == (True, 250)
 
 
 def test_decoding_over_http(cli, server):
