@@ -19,7 +19,7 @@ from moto.server import ThreadedMotoServer
 from fixtures.lab import write_times
 from fixtures.movie import Track, write_sparse
 from fixtures.timing import held_ticks, reordered
-from hfps_audit import audit
+from hfps_audit import audit, read_clip
 from hfps_audit.inputs import remote
 from hfps_audit.model.urls import redact
 from tests.support import COMMAND, HELD, UNIFORM, code_blocks, ids, rows_of, stream_copy

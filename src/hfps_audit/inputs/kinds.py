@@ -8,11 +8,8 @@ import re
 from ..model.errors import NotAMovieError, TruncatedError
 from ..model.file_names import TIMES_SUFFIXES, VIDEO_SUFFIXES
 from .byte_reader import Reader
+from .mp4.layout import TOP_LEVEL
 
-TOP_LEVEL = frozenset(
-    b"ftyp styp moov mdat moof mfra sidx ssix free skip wide junk pnot uuid meta udta pdin "
-    b"prft emsg".split()
-)
 _HEAD_BYTES = 1024
 _TS_PACKETS = ((0, 188), (4, 192))  # the first sync byte and the packet size; the second is AVCHD
 _STARTS = {

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from ..model.clip import Clip, Location
 from ..model.errors import ClipError, MissingExtraError, require_extra
 from ..model.policy import check_setting
-from .kinds import recognise, require_whole
+from .mp4.layout import TOP_LEVEL
 from .mp4.movie import read_movie
 from .storage import display_name, open_binary, open_reader
 
@@ -73,8 +73,12 @@ def _read_file(
     """Each kind's module is imported only when it is met, so that an MP4 audit starts quickly."""
     path = display_name(source)
     with open_reader(source) as reader:
-        kind = recognise(reader, path)
-        require_whole(reader, kind)
+        kind = "mov"
+        if reader.read(0, 8)[4:] not in TOP_LEVEL:
+            from .kinds import recognise, require_whole
+
+            kind = recognise(reader, path)
+            require_whole(reader, kind)
         if kind == "mov":
             return read_movie(reader, path, track, evidence)
         if kind == "times":

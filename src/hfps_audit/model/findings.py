@@ -31,7 +31,7 @@ FINDINGS: dict[str, tuple[str, str | None]] = {
     "slow-motion": ("Rate", None),
     "re-encoded": ("Source", _GET_ORIGINAL),
     "no-camera-trace": ("Source", _GET_ORIGINAL),
-    "assumed-times": ("Source", "Give the times that were logged with it with --times FILE."),
+    "assumed-times": ("Source", "Give the times that the capture program logged: --times FILE."),
     "rewritten": ("Source", _GET_ORIGINAL),
     "clocks-disagree": ("Source", _GET_ORIGINAL),
     "times-conflict": ("Source", "Audit it without --times, or check that the times are its own."),

@@ -11,7 +11,6 @@ import numpy as np
 from ...model.clip import Note
 from ...model.errors import MalformedError, TruncatedError, UnsupportedError
 from ..byte_reader import Reader
-from ..kinds import TOP_LEVEL
 from .atoms import (
     U32,
     Atom,
@@ -27,6 +26,10 @@ from .atoms import (
 )
 from .fragments import Run, read_fragment
 
+TOP_LEVEL = frozenset(
+    b"ftyp styp moov mdat moof mfra sidx ssix free skip wide junk pnot uuid meta udta pdin "
+    b"prft emsg".split()
+)
 _SIDX = (Struct(">16xI2xH"), Struct(">20xQ2xH"))  # first offset and count, by version
 _SIDX_ENTRY = np.dtype([("size", ">u4"), ("rest", "V8")])
 

@@ -13,7 +13,7 @@ from pymp4.parser import Box
 from ...model.errors import MalformedError, NotAMovieError, UnsupportedError
 from ...model.limits import MAX_DEPTH, check_limit
 from ..byte_reader import Reader
-from ..kinds import TOP_LEVEL, recognise
+from ..kinds import recognise
 from .atoms import (
     VERSION_AND_COUNT,
     Atom,
@@ -25,7 +25,7 @@ from .atoms import (
     walk,
 )
 from .edits import NORMAL_RATE, read_edit_table
-from .layout import inflate
+from .layout import TOP_LEVEL, inflate
 from .samples import read_runs, read_sizes
 
 # Tags are listed and never decoded, because location is one of them.
