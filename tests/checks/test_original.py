@@ -13,6 +13,7 @@ import hfps_audit
 from fixtures.footage import camera_track, encode
 from fixtures.movie import camera_tags, encoder_tag, movie
 from fixtures.timing import held_ticks
+from hfps_audit.motion import copy_check
 from tests.support import HELD, PADDED, UNIFORM, ids, stream_copy, write_clip
 
 TICKS = held_ticks(300, onset=40)
@@ -103,7 +104,9 @@ def take(seed, frames=60, speed=1):
 
 def against_original(copy, original, crf=20, **settings):
     ticks = np.arange(len(original)) * 10
-    Path("a.mov").write_bytes(movie(camera_track(original, ticks), tags=camera_tags()))
+    Path("a.mov").write_bytes(
+        movie(camera_track(original, ticks, encoding={"crf": 8}), tags=camera_tags())
+    )
     encode("b.mp4", np.ascontiguousarray(copy), ticks, crf=crf)
     return hfps_audit.audit("b.mp4", original="a.mov", window=7, **settings)
 
@@ -124,7 +127,7 @@ def masked(pictures):
             23,
         ),
         (lambda p: np.rot90(p, 1, (1, 2)), 23),
-        (lambda p: (255 * (p / 255) ** 0.6).astype(np.uint8), 23),
+        (lambda p: (255 * (p / 255) ** 0.4).astype(np.uint8), 23),
     ],
     ids=["masked", "coarse", "small", "turned", "graded"],
 )
@@ -158,6 +161,42 @@ def test_one_copied_frame_or_a_still_scene_stays_unverified(cli):
     still = take(1, speed=0)
     assert ids(against_original(still, still)) == ["original-unproven"]
     assert against_original(still, still, trust="b.*").verdict == "pass"
+
+
+def test_one_shared_hold_is_no_proof(cli):
+    ticks = np.delete(np.arange(50), 1) * 10
+    write_clip("a.mov", ticks)
+    write_clip("b.mp4", ticks, tags=SIGNED)
+    assert ids(hfps_audit.audit("b.mp4", original="a.mov"))[-1] == "original-unproven"
+
+
+def test_another_still_scene_fails(cli):
+    still = take(1, speed=0)
+    assert "another scene" in against_original(still[:, ::-1], still).trust_reason
+
+
+def test_a_mask_may_hide_all_the_motion_for_a_while(cli):
+    copy = take(1, speed=2)
+    copy[:, :, :105] = 0
+    assert against_original(copy, take(1, speed=2)).verdict == "pass"
+
+
+@pytest.mark.parametrize(("clarity", "outcome"), [(1.5, "same"), (5, "unknown")])
+def test_a_coder_may_drop_only_a_change_that_is_lost_in_its_noise(clarity, outcome):
+    followed = [copy_check._Interval(frame, True, 9, 0) for frame in range(20)]
+    missed = copy_check._Interval(20, False, clarity, 0)
+    assert copy_check._conclude([*followed, missed], True).outcome == outcome
+
+
+def test_half_of_the_changes_may_not_be_missing_however_faint():
+    intervals = [copy_check._Interval(n, n % 2 == 0, 3 - n % 2, 0) for n in range(20)]
+    assert copy_check._conclude(intervals, True).outcome == "other"
+
+
+def test_sensor_noise_is_no_motion(cli):
+    still = take(1, speed=0)
+    noisy = (still + np.random.default_rng(0).integers(-2, 3, still.shape)).clip(0, 255)
+    assert "too little moves" in against_original(still, noisy.astype(np.uint8)).trust_reason
 
 
 def test_a_long_copy_is_compared_to_its_end(cli):

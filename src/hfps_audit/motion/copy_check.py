@@ -22,7 +22,7 @@ _RUNS, _RUN_FRAMES = 6, 20
 _LONGEST_SIDE = 256
 _LEAST_CHANGE = 6  # grey levels
 _CLEAR_CHANGE = 4  # times the copy's coding error
-_MASK_ERROR, _MOST_TONE_BEND, _OTHER_SCENE_ERROR = 20, 16, 12  # grey levels
+_MASK_ERROR, _OTHER_SCENE_ERROR = 20, 6  # grey levels
 _FEWEST_PIXELS, _FEWEST_INTERVALS = 16, 6
 _LEAST_FOLLOWED = 0.1  # of the changing pixels, less those opposed
 _LEAST_CONFIRMED = 0.6  # of the intervals; a coder drops the faintest changes
@@ -54,8 +54,8 @@ def compare_pictures(
         ours = _small_pictures(source, copy, run)
         if ours is None or (theirs := _turned_alike(location, original, run, ours)) is None:
             continue
-        ours = _in_tones_of(ours, theirs)
-        errors.append(np.median(np.abs(ours - theirs)))
+        ours += _brightness_offset(ours, theirs)
+        errors.append(np.quantile(np.abs(ours - theirs), 0.2))  # a mask may cover the rest
         changes += [
             np.sum(np.abs(np.diff(each, axis=0)) > _LEAST_CHANGE) for each in (ours, theirs)
         ]
@@ -131,11 +131,7 @@ def _turned_alike(location: Location, original: Clip, run: range, ours: Image) -
     return min(fitting, key=lambda each: np.abs(each[::4] - ours[::4]).mean())
 
 
-def _in_tones_of(ours: Image, theirs: Image) -> Image:
-    """A copy may have another range or curve. Medians leave out what is masked."""
-    x, y = ours.ravel()[::7], theirs.ravel()[::7]
-    bins = [x // 16 == level for level in np.unique(x // 16)]
-    points, shifts = ([np.median(values[each]) for each in bins] for values in (x, y - x))
-    bounded = np.clip(shifts, *(np.median(shifts) + _MOST_TONE_BEND * np.array([-1, 1])))
-    toned: Image = ours + np.interp(ours, points, bounded).astype(np.float32)
-    return toned
+def _brightness_offset(ours: Image, theirs: Image) -> float:
+    """Each band of grey counts once, so that a large, flat mask does not decide it."""
+    bands, offsets = ours.ravel()[::7] // 16, (theirs - ours).ravel()[::7]
+    return float(np.median([np.median(offsets[bands == band]) for band in np.unique(bands)]))

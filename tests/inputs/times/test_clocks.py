@@ -98,6 +98,10 @@ def test_a_clock_that_resets_is_neither_sorted_nor_unwrapped(stamps):
     assert ids(audit_bytes(text("ms", stamps))) == ["time-runs-backwards"]
 
 
+def test_the_first_rows_may_be_out_of_order_too():
+    assert read(text("ms", [10, 0, *range(20, 200, 10)])).ticks.tolist() == [*range(0, 200, 10)]
+
+
 def test_rows_out_of_order_are_sorted_counted_and_named():
     order = np.r_[0:40, 41, 40, 42:100, 101:160, 100, 160:300]
     for data in (text("ms", SLOTS[order] * 5), text("frame,ms", SLOTS[order], SLOTS[order] * 5)):
