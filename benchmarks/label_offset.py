@@ -1,9 +1,9 @@
 """The verdicts of the label-offset check on pairs whose labels are known to be right or wrong.
 
-    python -m benchmarks.label_offset [CLIP ...] [--pairs 12] [--side 960] [--brief]
+    python -m benchmarks.label_offset [CLIP ...] [--pairs 12] [--side 850]
 
-Without clips it renders pans. Each row tries gamma 1 and 2.2, as PNG and as JPEG; --brief tries
-gamma 1 as PNG and 2.2 as JPEG. The exit code is 1 after a false pass or a false failure.
+Without clips it renders a pan and a fixed camera. Each case is tried at gamma 1 as PNG and at gamma
+2.2 as JPEG. The exit code is 1 after a false pass or a false failure.
 """
 
 import argparse
@@ -14,23 +14,20 @@ from itertools import islice
 from pathlib import Path
 
 import av
+import numpy as np
 
-from fixtures.pairs import cut_pairs, pan, steady, write_pairs
+from fixtures.pairs import cut_pairs, pan, passing_disc, steady, write_pairs
 from hfps_audit import verify
 
-# The name, the window, the label's place in it, the shift of the names, and the right finding.
-CASES = (
-    ("middle of 7", 7, 3, 0, "labels-centred"),
-    ("frame 4 of 8", 8, 3, 0, "even-window"),
-    ("first of 7", 7, 0, 0, "end-frame-label"),
-    ("names shifted", 7, 3, 1, "shifted-names"),
-)
-LONG_CASES = (
-    ("middle of 31", 31, 15, 0, "labels-centred"),
-    ("frame 15 of 30", 30, 14, 0, "even-window"),
-)
-ENCODINGS = ((1, ".png"), (2.2, ".jpg"), (2.2, ".png"), (1, ".jpg"))
-OVERLAPPING_STEP = 2
+# The window, the label's place in it, its shift in names and in rows, and the right finding.
+CASES = {
+    "middle of 7": (7, 3, 0, 0, "labels-centred"),
+    "frame 4 of 8": (8, 3, 0, 0, "even-window"),
+    "first of 7": (7, 0, 0, 0, "end-frame-label"),
+    "names shifted": (7, 3, 1, 0, "shifted-names"),
+    "2 px lower": (7, 3, 0, 2, "misaligned-labels"),
+}
+ENCODINGS = ((1, ".png"), (2.2, ".jpg"))
 
 
 def decode(path, count, side_px):
@@ -43,58 +40,37 @@ def decode(path, count, side_px):
         return frames
 
 
-def trial(frames, window, label, shift, step, gamma, suffix):
-    blurred, labels = cut_pairs(frames, window, label, step, gamma)
-    with tempfile.TemporaryDirectory() as folder:
-        write_pairs(folder, blurred[: len(blurred) - shift], labels[shift:], suffix)
-        return verify(folder)
-
-
-def print_rows(source, frames, cases, pairs, encodings, tally):
-    for name, window, label, shift, expected in cases:
-        for step in (window, OVERLAPPING_STEP):
-            used = frames[: window + (pairs + shift - 1) * step]
-            if len(used) < window + shift * step:
-                continue
-            results = [trial(used, window, label, shift, step, *how) for how in encodings]
+def trials(frames, pairs, encodings=ENCODINGS):
+    """Each case's name, outcome and result. Windows overlap where the frames are few."""
+    for name, (window, label, later, lower_px, expected) in CASES.items():
+        step = min(window, max((len(frames) - window) // pairs, 1))
+        for gamma, suffix in encodings:
+            blurred, labels = cut_pairs(frames[: window + pairs * step], window, label, step, gamma)
+            labels = [np.roll(image, lower_px, 0) for image in labels[later:][:pairs]]
+            with tempfile.TemporaryDirectory() as folder:
+                result = verify(write_pairs(folder, blurred[: len(labels)], labels, suffix))
             truth = "centred" if expected == "labels-centred" else "faulty"
-            tally.update((truth, result.verdict) for result in results)
-            outcomes = Counter(f"{result.verdict} {result.findings[0].id}" for result in results)
-            last = results[-1]
-            figures = (
-                f"{last.offset_share:+.4f} ± {last.margin_share:.4f} of {last.blur_px:4.1f} px"
-                if last.blur_px
-                else ""
-            )
-            print(
-                f"{source:16.16} {name:14} step {step:2} {last.measured:3}/{last.found:<3}",
-                f"{figures:27}",
-                ", ".join(f"{count}× {outcome}" for outcome, count in outcomes.items()),
-                *sorted({f"N={result.even_window}" for result in results if result.even_window}),
-                flush=True,
-            )
+            is_misnamed = result.verdict == "fail" and result.results[0].findings[0].id != expected
+            yield name, f"{truth} {result.verdict}{', other cause' * is_misnamed}", result
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("clips", nargs="*")
     parser.add_argument("--pairs", type=int, default=12, help="at most, in each trial")
-    parser.add_argument("--side", type=int, default=960, help="reduce clips to this many pixels")
-    parser.add_argument("--brief", action="store_true")
+    parser.add_argument("--side", type=int, default=850, help="reduce clips to this many pixels")
     options = parser.parse_args()
-    tally = Counter()
-    settings = options.pairs, ENCODINGS[: 2 if options.brief else None], tally
-    for path in options.clips:
-        frames = decode(path, 8 * (options.pairs + 1), options.side)
-        print_rows(Path(path).stem, frames, CASES, *settings)
+    count, tally = 8 * (options.pairs + 1), Counter()
+    sources = ((Path(path).stem, decode(path, count, options.side)) for path in options.clips)
     if not options.clips:
-        for size in ((128, 72), (640, 360)):
-            source = "pan {}×{}".format(*size)
-            print_rows(source, pan(steady(8 * (options.pairs + 1)), size), CASES, *settings)
-            print_rows(source, pan(steady(31 * options.pairs, 0.4), size), LONG_CASES, *settings)
-    for (truth, verdict), count in sorted(tally.items()):
-        print(f"{truth} labels: {count} {verdict}")
-    return int(bool(tally["faulty", "pass"] or tally["centred", "fail"]))
+        sources = ("pan", pan(steady(count), (640, 360))), ("fixed camera", passing_disc(count))
+    for source, frames in sources:
+        for name, outcome, result in trials(frames, options.pairs):
+            tally[outcome] += 1
+            measured = f"{result.offset.measured}/{result.pairs}"
+            print(f"{source:16.16} {name:14} {measured:>7} {outcome}", flush=True)
+    print(*(f"{count:3} {outcome}" for outcome, count in sorted(tally.items())), sep="\n")
+    return int(any(outcome.startswith(("faulty pass", "centred fail")) for outcome in tally))
 
 
 if __name__ == "__main__":

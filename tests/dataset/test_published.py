@@ -46,14 +46,14 @@ def test_names_match_in_natural_order_whatever_the_extension(tmp_path):
         ("val_blur/val/val_blur/000", "val_sharp/val/val_sharp/000", "val", "000"),
         ("test/input", "test/target", "test", ""),
         ("input/GOPR1", "label/GOPR1", "", "GOPR1"),
-        ("input/s1/Blur/RGB", "input/s1/GT/RGB", "", "s1"),
+        ("input/s1/Blur/RGB", "input/s1/GT/RGB", "", "input/s1"),
         ("test/A", "test/B", "test", ""),
         ("trainA", "trainB", "train", ""),
         ("blur/a", "sharp/a", "", "a"),
         ("b/blur", "b/sharp", "", "b"),
         ("7/real_blur", "7/gt", "", "7"),
         ("blur_test", "sharp_test", "test", ""),
-        ("motion-blur/blur", "motion-blur/sharp", "", ""),
+        ("motion-blur/blur", "motion-blur/sharp", "", "motion-blur"),
     ],
 )
 def test_layouts(tmp_path, blur, sharp, split, sequence):
@@ -82,7 +82,7 @@ def test_labels_that_several_folders_share(tmp_path):
         ("train", "", "GT/1.png"),
     ]
     tests = open_dataset(blur=tmp_path / "test", sharp=tmp_path / "GT")
-    assert (len(tests), said(tests)) == (2, [("ignored-files", "note")])
+    assert (len(tests), said(tests)) == (2, [])
 
 
 def test_splits_from_realblur_lists(tmp_path):
@@ -146,7 +146,7 @@ def test_files_without_a_partner_are_named(tmp_path):
 def test_a_sequence_without_labels_is_named(tmp_path):
     dataset = open_dataset(touch(tmp_path, "a/blur/1.png", "a/sharp/1.png", "b/blur/1.png"))
     assert said(dataset) == [("unpaired-folder", "unverified")]
-    assert f"{tmp_path}/b/blur/1.png" in dataset.findings[0].message
+    assert f"{tmp_path}/b/blur." in dataset.findings[0].message
 
 
 def test_different_names_are_paired_in_order(tmp_path):

@@ -1,7 +1,9 @@
-"""Datasets as loaders take them: `open_dataset`, Hugging Face and `export`."""
+"""Datasets as loaders take them: `open_dataset` and Hugging Face."""
 
+import multiprocessing
 import os
 import pickle
+import random
 import shutil
 import subprocess
 import sys
@@ -11,6 +13,7 @@ import numpy as np
 import pytest
 
 import hfps_audit
+from fixtures.pairs import write_pairs
 from tests.dataset.support import FORMAT_1, image, manifest, pan, snapshot, write
 
 
@@ -97,3 +100,40 @@ def test_format_1_opens_whole_and_unchanged(cli):
         text.replace(b"a.mov", b"a\r.mov")
     )  # as it wrote such names
     assert hfps_audit.open_dataset("old").records[0].path == "a\r.mov"
+
+
+def numbered(height, width, dtype):
+    """Red is the row and green is the column, on a scale of 255."""
+    rows, columns = np.indices((height, width))
+    return (np.dstack([rows, columns, rows]) * (np.iinfo(dtype).max // 255)).astype(dtype)
+
+
+def corner(dataset):
+    return tuple(np.rint(255 * dataset[0]["sharp"][0, 0, :2]))
+
+
+def test_crops_have_one_shape_and_type(tmp_path):
+    images = [numbered(40, 90, np.uint8), numbered(90, 32, np.uint16)]
+    write_pairs(tmp_path, images, images)
+    for sample in hfps_audit.open_dataset(tmp_path, crop=32):
+        blur, sharp = sample["blur"], sample["sharp"]
+        assert (blur.shape, blur.dtype, blur.tolist()) == ((32, 32, 3), np.float32, sharp.tolist())
+        assert 255 * (blur[31, 31] - blur[0, 0]) == pytest.approx([31] * 3, abs=1e-3)
+    with pytest.raises(hfps_audit.SettingError, match=r"0001\.png is 32×90, too small for crop=33"):
+        list(hfps_audit.open_dataset(tmp_path, crop=33))
+
+
+def test_crops_differ_between_workers_and_follow_a_seed(tmp_path):
+    images = [numbered(250, 250, np.uint8)]
+    dataset = hfps_audit.open_dataset(write_pairs(tmp_path, images, images), crop=4)
+    with multiprocessing.get_context("fork").Pool(2, maxtasksperchild=1) as pool:
+        assert len(set(pool.map(corner, [dataset] * 4, 1))) > 2
+    assert len({(random.seed(1), corner(dataset), corner(dataset)) for _ in range(2)}) == 1
+
+
+def test_flow_is_cropped_with_its_images(pairs):
+    whole, part = (hfps_audit.open_dataset("out", crop=side)[0] for side in (None, 40))
+    windows = [np.s_[y : y + 40, x : x + 40] for y in range(9) for x in range(25)]
+    (at,) = (at for at in windows if np.allclose(whole["sharp"][at] / 255, part["sharp"]))
+    assert np.array_equal(whole["flow"][at], part["flow"])
+    assert np.allclose(whole["left"][at] / 255, part["left"])

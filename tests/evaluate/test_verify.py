@@ -121,3 +121,16 @@ def test_missing_rows_or_settings_never_pass(cli, rows):
     assert problems(cli) == [("manifest.csv", "changed-file")]
     Path("out/settings.json").unlink()
     assert cli("verify", "out").code == 3
+
+
+def test_a_rejected_pair_is_not_missed(cli, rows):
+    Path("out", rows[0]["blur"]).unlink()
+    assert "synth --reject" in cli("verify", "out").flat
+    for seed in range(2):
+        write(f"d/{seed}.mov", pan(seed))
+    Path("no.txt").write_text(rows[0]["blur"])
+    flags = "--window", 7, "--split", "test=0.5", "--reject", "no.txt"
+    assert cli("synth", "d", "--out", "out", *flags).code == 0
+    assert (problems(cli), len(manifest())) == ([], len(rows) - 1)
+    Path("out", rows[0]["sharp"]).touch()
+    assert problems(cli) == []

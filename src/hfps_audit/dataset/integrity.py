@@ -110,12 +110,9 @@ def _other_files(dataset: Dataset, listed: set[str]) -> Iterator[Located]:
 def _rows(dataset: Dataset, stored: dict[str, Any], rejected: set[str]) -> Iterator[Located]:
     is_continuous = bool(stored["settings"].get("continuous"))
     counts = Counter(pair.clip_name for pair in dataset.records)
-    removed = Counter(name.rsplit("_", 2)[0] for name in rejected)
+    with_rejected = counts + Counter(name.rsplit("_", 2)[0] for name in rejected)
     for name, clip in _clips(stored).items():
-        if (due := clip.get("pairs", counts[name])) not in (
-            counts[name],
-            counts[name] + removed[name],
-        ):
+        if (due := clip.get("pairs", counts[name])) not in (counts[name], with_rejected[name]):
             message = f"it lists {counts[name]:,} of the {due} pairs of {clip.get('path')}"
             yield MANIFEST, Finding("changed-file", "fail", message)
     names = Counter((pair.clip_name, pair.name) for pair in dataset.records)

@@ -55,7 +55,7 @@ class Dataset:
     def __getitem__(self, index: int) -> Sample:
         entry = self.entries[index]
         arrays = {kind: read_array(kind, path) for kind, path in entry.files.items()}
-        sample = {
+        sample: dict[str, object] = {
             "name": entry.name,
             **(_cropped(entry, arrays, self.crop) if self.crop else arrays),
         }

@@ -11,7 +11,7 @@ from ..video.flow import optical_flow
 _FLOW_SIDE_PX = 480
 
 
-def grey_levels(image: Image, side_px: int) -> Image:
+def grey_levels(image: Image, side_px: int = 1 << 16) -> Image:
     """Levels from 0 to 255, with the longer side at most `side_px`."""
     grey = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     factor = -(-max(grey.shape) // side_px)
@@ -19,7 +19,7 @@ def grey_levels(image: Image, side_px: int) -> Image:
     if min(grey.shape) >= factor:  # a whole factor takes OpenCV's fast path
         grey = grey[: size[1] * factor, : size[0] * factor]
     small: Image = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-    return small.astype(np.float32) * np.float32(255 / np.iinfo(image.dtype).max)
+    return small.astype(np.float32) * np.float32(1 / 257 if image.dtype == np.uint16 else 1)
 
 
 def matched_flow(image: Image, other: Image) -> Image:

@@ -2,41 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from itertools import combinations
+from itertools import combinations, compress
 
 import cv2
 import numpy as np
 
+from ..dataset.integrity import Located
 from ..dataset.published import Entry
-from ..dataset.reader import Dataset, read_array
+from ..dataset.reader import Dataset
 from ..model.arrays import Image
-from ..model.errors import DatasetError
 from ..model.results import Finding
 from ..parallel import map_in_order
 from .displacement import grey_levels
+from .sampled_entries import Progress, read_alike
 
-_THUMBNAIL_PX, _COMPARED_PX = 16, 320
+_THUMBNAIL, _COMPARED_PX = (16, 16), 320
 _ENTRIES_READ_WHOLE = 2000  # of the others, only the label is read
-_BLANK_LEVELS = 1.0  # of 255: the standard deviation of a thumbnail
-_LEAST_CORRELATION = 0.98
-_MOST_DIFFERENCE_LEVELS, _MOST_SHARE_OF_MOTION = 30, 0.6
+_BLANK_LEVELS, _DETAIL_LEVELS, _MOST_DIFFERENCE_LEVELS = 1, 5, 30  # of 255
+_LEAST_CORRELATION = 0.6
+_LEAST_AGREEMENT = 0.75  # two takes reach 0.5: they agree where an object has just left
 
 _Item = tuple[Entry, str]  # and one kind of its images
 
 
-def find_leaks(
-    dataset: Dataset, jobs: int, progress: Callable[[int, int], object]
-) -> Iterator[tuple[str, Finding]]:
+def find_leaks(dataset: Dataset, jobs: int, progress: Progress) -> list[Located]:
     """Each image's nearest thumbnail in a larger split is its only candidate."""
     every = -(-len(dataset) // _ENTRIES_READ_WHOLE)
     items = [
         (entry, kind)
         for at, entry in enumerate(dataset.entries)
-        for kind in sorted(entry.files.keys() - {"flow"}, reverse=True)
+        for kind in sorted(entry.files.keys() - {"flow"})
         if entry.split and (kind == "sharp" or at % every == 0)
     ]
-    thumbnails = np.zeros((len(items), _THUMBNAIL_PX**2), np.float32)
+    thumbnails = np.zeros((len(items), np.prod(_THUMBNAIL)), np.float32)
     for at, thumbnail in enumerate(map_in_order(_thumbnail, items, jobs)):
         thumbnails[at] = thumbnail
         progress(at + 1, len(items))
@@ -50,27 +48,24 @@ def find_leaks(
             alike = correlations.max(1) > _LEAST_CORRELATION
             both = zip(block[alike], more[correlations.argmax(1)[alike]], strict=True)
             candidates += [(items[own], items[other]) for own, other in both]
-    named = set()
-    for ((entry, kind), (other, its_kind)), is_copy in zip(
-        candidates, map_in_order(_is_copy, candidates, jobs), strict=True
-    ):
-        if is_copy and entry.files["sharp"] not in named:
-            named.add(entry.files["sharp"])
-            message = (
-                f"it is in {entry.split}, and a copy is in {other.split}: {other.files[its_kind]}"
-            )
-            yield entry.files[kind], Finding("split-leak", "fail", message)
+    copies = {}  # one for each entry
+    is_copy = map_in_order(_is_copy, candidates, jobs)
+    for (entry, kind), (other, its_kind) in compress(candidates, is_copy):
+        message = f"it is in {entry.split}, and a copy is in {other.split}: {other.files[its_kind]}"
+        copies[entry.files["sharp"]] = entry.files[kind], Finding("split-leak", "fail", message)
+    return list(copies.values())
 
 
-def _thumbnail(item: _Item) -> Image:
-    """Of length 1 and mean 0. It is all 0 for a blank image, which any recording may hold."""
-    try:
-        grey = grey_levels(read_array("sharp", item[0].files[item[1]]), 1 << 16)
-    except DatasetError:
-        return np.zeros(1, np.float32)
-    small = cv2.resize(grey, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA).ravel()
-    small -= small.mean()
-    return small / np.linalg.norm(small) if small.std() > _BLANK_LEVELS else 0 * small
+def _thumbnail(item: _Item) -> Image | int:
+    """Its detail, of length 1 and limited so that a blacked-out box weighs little.
+
+    It is 0 for a blank image, which any recording may hold.
+    """
+    if isinstance(images := read_alike([item[0].files[item[1]]]), tuple):
+        return 0
+    small = grey_levels(cv2.resize(images[0], _THUMBNAIL, interpolation=cv2.INTER_AREA))
+    detail = np.tanh((small - cv2.blur(small, (3, 3))) / _DETAIL_LEVELS).ravel()
+    return detail / np.linalg.norm(detail) if small.std() > _BLANK_LEVELS else 0
 
 
 def _is_copy(items: tuple[_Item, _Item]) -> bool:
@@ -78,26 +73,29 @@ def _is_copy(items: tuple[_Item, _Item]) -> bool:
 
     Where that is shows in how each image differs from another image of its own entry.
     """
-    paths = [entry.files[kind] for entry, kind in items]
-    paths += [
-        entry.files["sharp" if kind != "sharp" else "left" if "left" in entry.files else "blur"]
-        for entry, kind in items
-    ]
-    try:
-        images = [grey_levels(read_array("sharp", path), 1 << 16) for path in paths]
-    except DatasetError:
-        return False
-    if np.array_equal(images[0], images[1]):
-        return True
-    height, width = min(image.shape for image in images)
-    scale = min(1, _COMPARED_PX / max(height, width))
-    size = round(scale * width) or 1, round(scale * height) or 1
-    first, second, *others = (
-        cv2.GaussianBlur(cv2.resize(image, size, interpolation=cv2.INTER_AREA), (0, 0), 1.5)
-        for image in images
-    )
-    difference = abs(first - first.mean() - (second - second.mean()) * (first.std() / second.std()))
-    motion = np.maximum(abs(first - others[0]), abs(second - others[1]))
-    weights = np.square(motion, dtype=np.float64) ** 2
-    agrees = (weights * difference).sum() < _MOST_SHARE_OF_MOTION * (weights * motion).sum()
-    return bool(agrees and difference.max() < _MOST_DIFFERENCE_LEVELS)
+    images: list[Image] = []
+    for entry, kind in items:
+        other = "sharp" if kind != "sharp" else "left" if "left" in entry.files else "blur"
+        if isinstance(own := read_alike([entry.files[kind], entry.files[other]]), tuple):
+            return False
+        images += map(grey_levels, own)
+    # A blur has less noise than its label, which would pass for motion.
+    if (is_same := np.array_equal(images[0], images[2])) or "blur" in (items[0][1], items[1][1]):
+        return is_same
+    size = grey_levels(min(images, key=np.size), _COMPARED_PX).shape[::-1]
+    reduced = (cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images)
+    smooth = [cv2.GaussianBlur(image, (0, 0), 1.5).astype(float) for image in reduced]
+    difference, *motions = (_change(smooth[a], smooth[b]) for a, b in ((0, 2), (0, 1), (2, 3)))
+    motion = np.maximum(*motions)
+    agrees = (motion**3)[difference < motion / 2].sum() > _LEAST_AGREEMENT * (motion**3).sum()
+    # A part may be redacted, but only in our own pairs is a blur known to come from motion.
+    return bool(agrees and (items[0][0].pair or difference.max() < _MOST_DIFFERENCE_LEVELS))
+
+
+def _change(first: Image, second: Image) -> Image:
+    """Less any change of levels, as from flicker, which is fitted to the pixels that agree most."""
+    error = abs(first - second - np.median(first - second))
+    near = error <= np.quantile(error, 0.75)
+    terms = np.stack([second, np.ones_like(second)], -1)
+    change: Image = abs(first - terms @ np.linalg.lstsq(terms[near], first[near], rcond=None)[0])
+    return change

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..dataset.integrity import Located, check_dataset
-from ..dataset.reader import Dataset, Folder, open_dataset
+from ..dataset.reader import Folder, open_dataset
 from ..model.errors import DatasetError, MissingExtraError, require_extra
 from ..model.policy import whole_number
 from ..model.results import AuditResult, Finding, Verdict, worst
@@ -54,45 +54,33 @@ def verify(
     try:
         dataset = open_dataset(folder, blur=blur, sharp=sharp)
     except DatasetError as error:
-        top = os.fspath(folder or blur or "")
-        return Verification(
-            top, 0, _results(top, [("", Finding("no-dataset", "error", str(error)))])
-        )
-    located: list[Located] = [("", finding) for finding in dataset.findings]
+        top, finding = os.fspath(folder or blur or ""), Finding("no-dataset", "error", str(error))
+        return Verification(top, 0, _results(top, [("", finding)]))
     offsets = times = None
     if dataset.format in (None, 1):
         require_extra("video", "checking these images", "cv2")
     if dataset.format:
         own = check_dataset(dataset, jobs, progress)
-        located += [(file and dataset.locate(file), finding) for file, finding in own]
+        found = [(file and dataset.locate(file), finding) for file, finding in own]
     elif dataset.noun == "triplet":
         from .triplet_times import check_triplets
 
         times, found = check_triplets(dataset.entries, sample, seed, jobs, progress)
-        located += found
     else:
         from .label_offset.sampling import check_offsets
 
-        offsets = check_offsets(dataset.entries, sample, seed, jobs, progress)
-        located += [("", finding) for finding in offsets.findings]
-    if len(dataset.splits) > 1:
-        located += _near_copies(dataset, jobs, progress, located)
-    results = _results(dataset.folder, located)
+        offsets, found = check_offsets(dataset.entries, sample, seed, jobs, progress)
+    found += [("", finding) for finding in dataset.findings]
+    if dataset.splits[1:] and not any(finding.id == "split-leak" for _, finding in found):
+        try:
+            require_extra("video", "finding re-encoded copies in other splits", "cv2")
+            from .leaks import find_leaks
+
+            found += find_leaks(dataset, jobs, progress)
+        except MissingExtraError as error:
+            found.append(("", Finding("not-checked", "note", str(error))))
+    results = _results(dataset.folder, found)
     return Verification(dataset.folder, len(dataset), results, dataset.format, offsets, times)
-
-
-def _near_copies(
-    dataset: Dataset, jobs: int, progress: Callable[[int, int], object], known: list[Located]
-) -> list[Located]:
-    if any(finding.id == "split-leak" for _, finding in known):
-        return []
-    try:
-        require_extra("video", "finding re-encoded copies in other splits", "cv2")
-    except MissingExtraError as error:
-        return [("", Finding("not-checked", "note", str(error)))]
-    from .leaks import find_leaks
-
-    return list(find_leaks(dataset, jobs, progress))
 
 
 def _results(folder: str, located: Iterable[Located]) -> tuple[AuditResult, ...]:
@@ -100,10 +88,6 @@ def _results(folder: str, located: Iterable[Located]) -> tuple[AuditResult, ...]
     for file, finding in located:
         by_file[file].append(finding)
     return tuple(
-        AuditResult(
-            file or folder,
-            worst((finding.severity for finding in findings), "pass"),
-            tuple(findings),
-        )
-        for file, findings in sorted(by_file.items())
+        AuditResult(file or folder, worst((each.severity for each in own), "pass"), tuple(own))
+        for file, own in sorted(by_file.items())
     )

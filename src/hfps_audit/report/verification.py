@@ -40,30 +40,17 @@ def write_verification(page: Page, result: Verification) -> None:
         page.check("pass", "Splits", "no recording or image is in two")
     for finding in whole.findings:
         is_pass = finding.id == "labels-centred" and result.verdict == "pass"
-        page.check(
-            "pass" if is_pass else finding.severity,
-            "Dataset" if result.format else "Pairs",
-            finding.message,
-        )
+        page.check("pass" if is_pass else finding.severity, "Dataset", finding.message)
     for file in files[:_MOST_FILES]:
         for finding in file.findings:
             page.check(finding.severity, "File", f"{file.path}: {finding.message}")
     if files[_MOST_FILES:]:
         page.detail(f"and {len(files) - _MOST_FILES:,} more, which --format csv lists")
-    if (
-        result.offset
-        and result.offset.worst_pairs
-        and any(f.severity != "note" for f in result.offset.findings)
-    ):
+    if result.offset and result.offset.worst_pairs and whole.problems:
         rows = [
-            [
-                printable(p.name),
-                *(
-                    (f"{p.offset_share:.1%}", f"{p.offset_px:.2f}")
-                    if p.offset_share is not None
-                    else (str(p.kind), "-")
-                ),
-            ]
+            [p.name, f"{p.offset_share:.1%}", f"{p.offset_px:.2f}"]
+            if p.offset_px is not None
+            else [p.name, p.kind, "-"]
             for p in result.offset.worst_pairs
         ]
         page.line()
@@ -77,16 +64,13 @@ def write_verification(page: Page, result: Verification) -> None:
 
 
 def render_verification(result: Verification, style: str) -> str:
-    summary = ". ".join(filter(None, (_tally(result), _offset_text(result))))
+    summary = _tally(result)
     found = [(each.path or "", finding) for each in result.results for finding in each.findings]
     if style == "github":
         return workflow_commands(result.results, summary)
     if style == "xml":
         return junit_suite(result.results, "summary", summary)
     if style == "json":
-        offset = result.offset and {
-            k: v for k, v in asdict(result.offset).items() if k != "findings"
-        }
         record = {
             "schema": 1,
             "version": __version__,
@@ -95,7 +79,7 @@ def render_verification(result: Verification, style: str) -> str:
             "format": result.format,
             "pairs": result.pairs,
             "findings": [{"path": path, **vars(finding)} for path, finding in found],
-            "offset": offset,
+            "offset": result.offset and asdict(result.offset),
             "triplets": result.triplets and asdict(result.triplets),
         }
         return json.dumps(record, indent=1) + "\n"
@@ -130,15 +114,3 @@ def _tally(result: Verification) -> str:
         parts.append(f"{result.offset.sampled:,} read, {result.offset.measured:,} measured")
     faults = Counter(f.id for each in result.results[1:] for f in each.problems)
     return ", ".join([*parts, *(f"{count:,} {name}" for name, count in faults.items())])
-
-
-def _offset_text(result: Verification) -> str:
-    offset = result.offset
-    if not offset or offset.offset_share is None:
-        return ""
-    sign = "+" if offset.signed else ""
-    return (
-        f"{offset.offset_share:{sign}.1%} ± {offset.margin_share:.1%} of the blur length "
-        f"({offset.offset_px:{sign}.2f} of {offset.blur_px:.1f} px); "
-        f"pairs spread by {offset.spread_share:.1%}"
-    )

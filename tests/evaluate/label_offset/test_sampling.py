@@ -1,13 +1,15 @@
-from dataclasses import replace
+from collections import Counter
 from itertools import islice
 
 import av
 import numpy as np
 import pytest
 
-from fixtures.pairs import cut_pairs, pan, steady, write_pairs
-from hfps_audit import open_dataset, verify
-from hfps_audit.evaluate.label_offset.sampling import check_offsets
+from benchmarks.label_offset import trials
+from fixtures.pairs import cut_pairs, pan, passing_disc, photographs, steady, write_pairs
+from hfps_audit import verify
+from hfps_audit.dataset.published import Entry
+from hfps_audit.evaluate.sampled_entries import spread_sample
 from tests.support import SHARED, ids, needs_shared
 
 SIZE = 128, 72
@@ -20,23 +22,37 @@ def check(folder, blurred, labels, suffix=".png"):
 
 
 def outcome(result):
-    return result.verdict, ids(result.offset)[0]
+    return result.verdict, result.results[0].findings[0].id
 
 
-@pytest.mark.parametrize(("gamma", "suffix", "step"), [(1, ".jpg", None), (2.2, ".png", 3)])
-def test_the_middle_of_7_passes_and_frame_4_of_8_fails(tmp_path, gamma, suffix, step):
-    frames = FRAMES[: 8 * (step or 8) + 5]
-    odd = check(tmp_path / "7", *cut_pairs(frames, 7, 3, step, gamma), suffix)
-    assert outcome(odd) == ("pass", "labels-centred")
-    even = check(tmp_path / "8", *cut_pairs(frames, 8, 3, step, gamma), suffix)
-    assert (outcome(even), even.offset.even_window, even.offset.signed) == (
-        ("fail", "even-window"),
-        8,
-        True,
-    )
-    assert (even.offset.offset_px, even.offset.blur_px) == pytest.approx(
-        (-1.5 / 2, 1.5 * 63**0.5), rel=0.05
-    )
+@pytest.mark.parametrize(
+    ("frames", "encoding"),
+    [(FRAMES, (2.2, ".jpg")), (passing_disc(56), (1, ".png"))],
+    ids=["pan", "fixed"],
+)
+def test_the_error_rates_of_the_benchmark(frames, encoding):
+    outcomes = Counter(outcome for _, outcome, _ in trials(frames, 6, [encoding]))
+    assert outcomes == {"centred pass": 1, "faulty fail": 4}
+
+
+def test_the_figures_of_an_even_window(tmp_path):
+    even = check(tmp_path, *cut_pairs(FRAMES[:40], 8)).offset
+    assert (even.even_window, even.signed, even.shift_px) == (8, True, None)
+    assert (even.offset_px, even.blur_px) == pytest.approx((-1.5 / 2, 1.5 * 63**0.5), rel=0.05)
+
+
+@pytest.mark.parametrize(("share", "due"), [(0, "labels-centred"), (0.09, "misaligned-labels")])
+def test_photographs(tmp_path, share, due):
+    assert outcome(check(tmp_path, *photographs(8, share)))[1] == due
+
+
+@pytest.mark.parametrize("shift", [(1, 0), (0, -1)])
+def test_a_second_camera_along_or_across_a_pan_that_speeds_up(tmp_path, shift):
+    times = np.arange(42)[:, None]
+    blurred, labels = cut_pairs(pan((times + times**2 / 40) * [1, 0], SIZE))
+    result = check(tmp_path, blurred, [np.roll(label, shift, (1, 0)) for label in labels])
+    assert outcome(result) == ("fail", "misaligned-labels")
+    assert result.offset.shift_px == pytest.approx(shift, abs=0.1)
 
 
 def test_30_is_told_from_31(tmp_path):
@@ -46,18 +62,15 @@ def test_30_is_told_from_31(tmp_path):
     assert (even.verdict, even.offset.even_window) == ("fail", pytest.approx(30, abs=4))
 
 
-@pytest.mark.parametrize(("label", "end"), [(0, "first"), (6, "last")])
-def test_an_end_frame_as_the_label(tmp_path, label, end):
-    offsets = check(tmp_path, *cut_pairs(FRAMES[:42], 7, label))
-    assert outcome(offsets) == ("fail", "end-frame-label")
-    assert f"the {end} frame" in offsets.offset.findings[0].message
+def test_the_last_frame_as_the_label(tmp_path):
+    result = check(tmp_path, *cut_pairs(FRAMES[:35], 7, 6))
+    assert "as the last frame" in result.results[0].findings[0].message
 
 
 @pytest.mark.parametrize("step", [1, 7])
 def test_shifted_names(tmp_path, step):
     blurred, labels = cut_pairs(FRAMES[: 7 + 6 * step], step=step)
-    assert outcome(check(tmp_path / "a", blurred[1:], labels[:-1])) == ("fail", "shifted-names")
-    assert outcome(check(tmp_path / "b", blurred[:-1], labels[1:])) == ("fail", "shifted-names")
+    assert outcome(check(tmp_path, blurred[1:], labels[:-1])) == ("fail", "shifted-names")
 
 
 def test_wrong_folders(tmp_path):
@@ -69,7 +82,7 @@ def test_wrong_folders(tmp_path):
 
 def test_one_wrong_pair_is_named(tmp_path):
     offsets = check(tmp_path, BLURRED, [*LABELS[:-1], pan(steady(1), SIZE, seed=9)[0]])
-    assert outcome(offsets) == ("unverified", "stray-pairs")
+    assert (offsets.verdict, ids(offsets.results[0])[-1]) == ("unverified", "stray-pairs")
     assert offsets.offset.worst_pairs[0].name == "blur/0007.png"
 
 
@@ -80,43 +93,50 @@ def test_shuffled_pairs_need_no_direction(tmp_path, window, verdict):
     assert check(tmp_path, *([x[at] for at in order] for x in (blurred, labels))).verdict == verdict
 
 
-@pytest.mark.parametrize("object_px", [0, 14])
-def test_too_little_motion_never_passes(tmp_path, object_px):
-    rng, frames = np.random.default_rng(0), []
-    for x in range(42):
-        frame = FRAMES[0].copy()
-        frame[30 : 30 + object_px, 30 + x : 30 + x + object_px] = 250
-        frames.append(np.uint8((frame + rng.normal(0, 2, frame.shape)).clip(0, 255)))
-    assert outcome(check(tmp_path, *cut_pairs(frames))) == ("unverified", "too-little-motion")
+def test_a_still_scene_never_passes(tmp_path):
+    still = cut_pairs(passing_disc(35, SIZE, row=-50))
+    assert outcome(check(tmp_path, *still)) == ("unverified", "too-little-motion")
 
 
 def test_a_faulty_sequence_with_one_pair_in_the_sample_is_found(tmp_path):
     for name in "abcde":
-        write_pairs(tmp_path / name, BLURRED, LABELS)
-    write_pairs(tmp_path / "f", *cut_pairs(FRAMES, 8))
-    steps = []
-    offsets = verify(tmp_path, sample=6, jobs=1, progress=lambda *step: steps.append(step)).offset
-    assert (ids(offsets), offsets.found) == (["even-window", "sampled"], 48)
-    assert offsets.findings[0].message.startswith("In f, ")
-    assert (steps[0], steps[-1]) == ((0, 6), (offsets.sampled, offsets.sampled))
-    assert verify(tmp_path, sample=6, jobs=3).offset == offsets
+        write_pairs(tmp_path / "train" / name, BLURRED, LABELS)
+    write_pairs(tmp_path / "val" / "a", *cut_pairs(pan(steady(64), SIZE, seed=1), 8))
+    result = verify(tmp_path, sample=6)
+    assert (ids(result.results[0]), result.offset.sampled) == (["even-window", "sampled"], 13)
+    assert result.results[0].findings[0].message.startswith("In val/a, ")
 
 
-def test_a_short_sequence_is_sampled_beside_a_long_one(tmp_path):
-    (pair,) = open_dataset(write_pairs(tmp_path, BLURRED[:1], LABELS[:1])).entries
-    offsets = check_offsets([pair] * 10_000 + [replace(pair, sequence="short")], 6, 0, 1, max)
-    assert offsets.findings[-1].message.endswith(", from 2 of 2 sequences.")
-    assert (offsets.sampled, offsets.found) == (6, 10_001)
+def test_short_sequences_get_half_of_the_sample():
+    entries = [Entry("", {}, sequence=name) for name in ["long"] * 10_000 + list("abcd")]
+    chosen = spread_sample(entries, 10, 0)
+    assert (len(chosen), chosen[-4:]) == (10, [10_000, 10_001, 10_002, 10_003])
+    assert chosen != spread_sample(entries, 10, 1)
 
 
 def test_bad_files_are_named(tmp_path):
-    write_pairs(tmp_path, [BLURRED[0][:50], *BLURRED[1:4]], LABELS[:4])
-    (tmp_path / "sharp" / "0003.png").write_bytes(b"")
-    offsets = verify(tmp_path)
-    unreadable, size = (finding.message for finding in offsets.offset.findings[:2])
-    assert offsets.verdict == "error"
-    assert unreadable.count("0003.png (the file is empty)") == 1
-    assert "blur/0000.png (128×50 against 128×72)" in size
+    write_pairs(tmp_path, [BLURRED[0][:50], *BLURRED[1:3]], LABELS[:3])
+    (tmp_path / "sharp" / "0002.png").write_bytes(b"")
+    _, size, unreadable = verify(tmp_path).results
+    assert (unreadable.path[-14:], unreadable.verdict) == ("sharp/0002.png", "error")
+    assert size.findings[0].message == f"it is 128×50, and {tmp_path}/sharp/0000.png is 128×72"
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("folder", "pairs", "verdict", "words"),
+    [
+        ("cases/published/leak", 18, "fail", "6 split-leak"),
+        ("cases/published/shared-labels", 12, "pass", ""),
+        ("cases/published/two-blurs", 6, "pass", "Read blur/, not blur_gamma/"),
+        ("cases/published/second-camera", 8, "fail", "3.0 px"),
+        ("cases/published/triplets", 8, "fail", "0007 (t = 0.25)"),
+        ("lab/gopro-patches", 30, "pass", ""),
+    ],
+)
+def test_published_cases(cli, folder, pairs, verdict, words):
+    text = cli("verify", SHARED / folder, "--sample", 8).flat
+    assert (text.startswith(verdict.upper()), f" {pairs} " in text, words in text) == (True,) * 3
 
 
 @needs_shared

@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import fmean, median
+from statistics import fmean
 
 import numpy as np
 
-from .estimates import Estimate, PairOffset, Shift, estimate, even_window, independence
+from .estimates import Estimate, estimate, independence
 from .measure import PairOutcome
+from .pair_offset import PairOffset, Shift
 from .paths import lengths
 
 FEWEST_PAIRS = 5
@@ -30,12 +31,12 @@ _CAUSES = (
     (0.6, "end-frame-label", ", as the {end} frame of the window does"),
     (math.inf, "shifted-names", ", outside the blur, so they belong to other pairs"),
 )
-_SHIFTED = "so the names are shifted by one, or each label is an end of its window"
+_SHIFTED = ", so the names are shifted by one, or each label is an end of its window"
 _PAIRING_FAULTS: dict[PairOutcome, tuple[str, str]] = {
-    "swapped": ("swapped-folders", "the label is the blurred image, and the other is sharp"),
-    "unrelated": ("unrelated-images", "the blurred image and its label show different things"),
-    "matches-previous": ("shifted-names", f"the blur fits the previous pair's label, {_SHIFTED}"),
-    "matches-next": ("shifted-names", f"the blur fits the next pair's label, {_SHIFTED}"),
+    "swapped": ("swapped-folders", "labels are the blurred ones in {} pairs"),
+    "unrelated": ("unrelated-images", "two images show different things in {} pairs"),
+    "matches-previous": ("shifted-names", "blur fits the previous label in {} pairs" + _SHIFTED),
+    "matches-next": ("shifted-names", "blur fits the next label in {} pairs" + _SHIFTED),
 }
 
 
@@ -62,19 +63,22 @@ class OffsetSummary:
 
     count: int
     best: Estimate  # with a sign where that is known, and hides no offset
-    is_signed: bool
     is_steady: bool  # the offsets have one size
     unsigned: Estimate
     distance: Estimate  # in any direction
     error: float  # this and the rest are of a typical pair
     blur_px: float
-    step_share: float | None
+    step_share: float  # 0 where the direction is not known
+
+    @property
+    def is_signed(self) -> bool:
+        return self.best is not self.unsigned
 
     def __str__(self) -> str:
         mean = self.best.mean
         side = "from" if not self.is_signed else "after" if mean > 0 else "before"
         return (
-            f"the labels lie {abs(mean):.2%} ± {self.best.margin(PASS_RISK):.2%} of the blur's "
+            f"labels lie {abs(mean):.2%} ± {self.best.margin(PASS_RISK):.2%} of the blur's "
             f"length {side} its middle ({abs(mean) * self.blur_px:.2f} of {self.blur_px:.1f} px, "
             f"over {self.count:,} pairs)"
         )
@@ -83,7 +87,7 @@ class OffsetSummary:
 @dataclass(frozen=True)
 class Fault:
     id: str
-    clause: str  # a sentence without its capital and full stop
+    clause: str  # a sentence without its "The" and full stop
     window: int | None = None
 
 
@@ -91,61 +95,38 @@ def pool_offsets(pairs: Sequence[Sampled]) -> OffsetSummary | None:
     measured = [(pair, pair.offset) for pair in pairs if pair.offset]
     if len(measured) < FEWEST_PAIRS:
         return None
-    offsets = [offset for _, offset in measured]
     independent = fmean(
         independence(offset.step_share, b.index - a.index) if a.sequence == b.sequence else 1
         for (a, _), (b, offset) in pairwise(measured)
     )
-    errors = [offset.error for offset in offsets]
-    error = median(errors)
-    best = unsigned = estimate([offset.share for offset in offsets], errors, independent)
-    # Noise about zero has a spread of 0.76 of its mean.
-    is_steady = len(offsets) >= 8 and unsigned.mean > max(
-        4 * unsigned.spread, 2.5 * error, SMALLEST_FAULT
-    )
-    directed = [
-        (o.signed_share, o.error, o.step_share or 0) for o in offsets if o.signed_share is not None
-    ]
-    step_share = None
-    if len(directed) >= max(FEWEST_PAIRS, len(offsets) / 4):
-        shares, their_errors, steps = zip(*directed, strict=True)
-        signed, step_share = estimate(shares, their_errors, independent), median(steps)
-        if not (is_steady and abs(signed.mean) < unsigned.mean / 2):
-            best = signed
-    distance = estimate([o.distance_share for o in offsets], [error] * len(offsets), independent)
-    blur_px = median(offset.blur_px for offset in offsets)
-    return OffsetSummary(
-        len(offsets),
-        best,
-        best is not unsigned,
-        is_steady,
-        unsigned,
-        distance,
-        error,
-        blur_px,
-        step_share,
-    )
+    shares, signed, distances, errors, blurs_px, steps = np.array([o for _, o in measured], float).T
+    error, blur_px, known = float(np.median(errors)), float(np.median(blurs_px)), ~np.isnan(signed)
+    best = unsigned = estimate(shares, errors, independent)
+    distance = estimate(distances, np.full_like(errors, error), independent)
+    # Noise about zero has a spread of 0.76 of its mean, and an error of timing is along the motion.
+    least = max(4 * unsigned.spread, 2.5 * error, SMALLEST_FAULT, 0.95 * distance.mean)
+    is_steady, step = len(shares) >= 8 and unsigned.mean > least, 0.0
+    if known.sum() >= max(FEWEST_PAIRS, len(shares) / 4):
+        directed = estimate(signed[known], errors[known], independent)
+        if not (is_steady and abs(directed.mean) < unsigned.mean / 2):
+            best, step = directed, float(np.median(steps[known]))
+    return OffsetSummary(len(shares), best, is_steady, unsigned, distance, error, blur_px, step)
 
 
 def fixed_shift(
-    pairs: Sequence[Sampled], summary: OffsetSummary | None
+    pairs: Sequence[Sampled], pooled: OffsetSummary | None
 ) -> tuple[float, float] | None:
     """The shift that most labels share, unless a fault of timing explains them about as well."""
-    shifts = np.array([list(vars(pair.shift).values()) for pair in pairs if pair.shift])
+    shifts = np.array([pair.shift for pair in pairs if pair.shift])
     if len(shifts) < FEWEST_PAIRS:
         return None
     x_px, y_px, misfit_px, timing_px = np.median(shifts, axis=0).tolist()
-    misfit_px = math.hypot(misfit_px, np.median(lengths(shifts[:, :2] - (x_px, y_px))))
-    timing_px = math.hypot(timing_px, summary.best.spread * summary.blur_px if summary else 0)
-    fits = misfit_px < 0.4 * math.hypot(x_px, y_px) and 1.5 * misfit_px + 0.1 < timing_px
-    return (x_px, y_px) if fits else None
-
-
-def shift_clause(x_px: float, y_px: float) -> str:
-    return (
-        f"the labels are shifted by {math.hypot(x_px, y_px):.1f} px "
-        f"(x {x_px:+z.1f}, y {y_px:+z.1f}) whatever the motion, as between two cameras"
-    )
+    size_px, scatter_px = math.hypot(x_px, y_px), np.median(lengths(shifts[:, :2] - (x_px, y_px)))
+    # Unlike an error of timing, it lies across the motion, or stays as the motion changes.
+    is_across = timing_px > 1.5 * math.hypot(misfit_px, scatter_px) + 0.1
+    stays = pooled and pooled.best.spread * pooled.blur_px > 2 * scatter_px + 0.08 * size_px
+    fits = math.hypot(misfit_px, scatter_px) < 0.4 * size_px
+    return (x_px, y_px) if fits and (is_across or stays) else None
 
 
 def find_fault(
@@ -154,15 +135,18 @@ def find_fault(
     """What is wrong with most of `pairs`. Centred labels give a fault with probability `risk`."""
     kinds = Counter(pair.kind for pair in pairs)
     if kinds["identical"] >= max(2, 0.9 * len(pairs)):
-        return Fault("identical-images", "the blurred images are copies of their labels")
+        return Fault("identical-images", "blurred images are copies of their labels")
     judged = len(pairs) - kinds["unclear"] - kinds["identical"]
     for kind, (finding_id, clause) in _PAIRING_FAULTS.items():
         if kinds[kind] >= max(3, judged / 2, len(pairs) / 5):
-            return Fault(finding_id, f"in {kinds[kind]:,} of {len(pairs):,} pairs {clause}")
+            return Fault(finding_id, clause.format(f"{kinds[kind]:,} of {len(pairs):,}"))
     summary = pool_offsets(pairs)
     if shift := fixed_shift(pairs, summary):
-        is_fault = math.hypot(*shift) >= _SHIFT_FAULT_PX
-        return Fault("misaligned-labels", shift_clause(*shift)) if is_fault else None
+        clause = (
+            f"labels are shifted by {math.hypot(*shift):.1f} px (x {shift[0]:+z.1f}, "
+            f"y {shift[1]:+z.1f}) whatever the motion, as between two cameras"
+        )
+        return Fault("misaligned-labels", clause) if math.hypot(*shift) >= _SHIFT_FAULT_PX else None
     if summary is None:
         return None
     best, distance = summary.best, summary.distance
@@ -175,7 +159,7 @@ def find_fault(
     distance_px = distance.mean * summary.blur_px
     if min(least, distance.mean) > _SCATTERED and distance_px > _SCATTERED_PX:
         clause = (
-            f"the labels lie {distance.mean:.1%} ± {distance.margin(PASS_RISK):.1%} of the blur's "
+            f"labels lie {distance.mean:.1%} ± {distance.margin(PASS_RISK):.1%} of the blur's "
             f"length from its centre ({distance_px:.1f} of {summary.blur_px:.1f} px, over "
             f"{summary.count:,} pairs), and no common direction was found"
         )
@@ -187,9 +171,10 @@ def _cause(summary: OffsetSummary) -> Fault:
     mean, spread, step = summary.best.mean, summary.best.spread, summary.step_share
     if spread > max(0.5 * abs(mean), 3 * summary.error):
         return Fault("off-centre-labels", f"{summary}, by amounts that differ from pair to pair")
-    if summary.is_signed and step and 0.8 < abs(mean) / step < 1.3:
-        return Fault("shifted-names", f"{summary}, as far as the next label, {_SHIFTED}")
+    if step and 0.8 < abs(mean) / step < 1.3:
+        return Fault("shifted-names", f"{summary}, as far as the next label{_SHIFTED}")
     finding_id, clause = next(row[1:] for row in _CAUSES if abs(mean) < row[0])
-    window = even_window(abs(mean)) if finding_id == "even-window" else None
+    # The two middle frames of an even window are half a step from its centre.
+    window = 2 * round(math.hypot(0.5 / mean, 1) / 2) if finding_id == "even-window" else None
     end = "first or last" if not summary.is_signed else "last" if mean > 0 else "first"
     return Fault(finding_id, f"{summary}{clause.format(window=window, end=end)}", window)

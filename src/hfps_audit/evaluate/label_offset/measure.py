@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
 from ...model.arrays import Image
 from ..displacement import grey_levels, matched_flow
-from .estimates import FEWEST_PATCHES, PairOffset, Shift, pair_offset, pair_shift
+from .pair_offset import FEWEST_PATCHES, PairOffset, Shift, pair_offset, pair_shift
 from .paths import Streaks, Values, lengths
 from .streaks import fit_streaks
 
@@ -24,15 +24,14 @@ PairOutcome = Literal[
     "matches-next",
 ]
 
-SHORTEST_BLUR_PX = 1.5
+_SHORTEST_BLUR_PX = 1.5
 _SMALLEST_SIDE_PX, _THUMBNAIL_SIDE_PX = 32, 96
 _NOISE_LEVELS = 0.3  # of 255, left in a thumbnail
 _UNRELATED_BELOW = 0.15  # correlation of detail
 _NEARER = 0.5  # a neighbour's label differs from the blur by this share of what its own does
 
 
-@dataclass(frozen=True)
-class Measurement:
+class Measurement(NamedTuple):
     kind: PairOutcome
     offset: PairOffset | None = None  # against the pair's own label, whatever the kind
     shift: Shift | None = None
@@ -46,15 +45,12 @@ def measure_pair(
     """
     if min(blur.shape[:2]) < _SMALLEST_SIDE_PX:
         return Measurement("unclear")
-    # Green, unless it is nearly flat. A mix of channels would not follow their tone curve.
-    channel = None
-    if blur.ndim == sharp.ndim == 3:
-        channel = int((sharp[::8, ::8].reshape(-1, 3).std(0) * (1, 2, 1)).argmax())
-    blur, sharp = _plane(blur, channel), _plane(sharp, channel)
+    # Green, since a mix of channels would not follow their tone curve.
+    plane = partial(_plane, is_green=blur.ndim == sharp.ndim)
     earlier, later = (
-        None if image is None or image.shape[:2] != sharp.shape else _plane(image, channel)
-        for image in (before, after)
+        plane(i) if i is not None and i.shape == sharp.shape else None for i in (before, after)
     )
+    blur, sharp = plane(blur), plane(sharp)
     if np.array_equal(blur, sharp):
         moves = any(one is not None and not np.array_equal(sharp, one) for one in (earlier, later))
         return Measurement("identical" if moves else "unclear")
@@ -80,18 +76,16 @@ def measure_pair(
     return Measurement("measured" if offset else "unclear", offset, shift)
 
 
-def _plane(image: Image, channel: int | None) -> Image:
+def _plane(image: Image, is_green: bool) -> Image:
     if image.ndim == 2:
         return image
-    if channel is None:
-        return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    return cv2.extractChannel(image, channel)
+    return cv2.extractChannel(image, 1) if is_green else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 
 def _steady(fit: Streaks, shape: tuple[int, ...]) -> Streaks:
     """The patches whose streak can be seen, does not turn back, and fits in the picture."""
     return fit[
-        (fit.seen_px > np.maximum(SHORTEST_BLUR_PX, 0.3 * lengths(fit.paths[:, 1])))
+        (fit.seen_px > np.maximum(_SHORTEST_BLUR_PX, 0.3 * lengths(fit.paths[:, 1])))
         & (abs(fit.along(fit.paths[:, 2])) < 1)
         & (abs(fit.paths[:, 1]) < np.divide(shape[::-1], 2)).all(1)
     ]

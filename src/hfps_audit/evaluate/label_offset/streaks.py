@@ -34,7 +34,7 @@ def fit_streaks(blur: Image, sharp: Image) -> Streaks:
     levels = unexplained.argmin(0)[hopeful]
     places, paths = (
         places[hopeful],
-        starts[levels, hopeful] * np.float32(2.0**levels)[:, None, None],
+        starts[levels, hopeful] * 2 ** levels.astype("f4")[:, None, None],
     )
     if not len(places):
         return Streaks(places, paths, paths[:, :2], places[:, 0])
