@@ -43,8 +43,11 @@ def test_installed_outside_the_checkout(tmp_path, route):
     ):
         done = call(tmp_path / "venv/bin/hfps-audit", *arguments, cwd=tmp_path)
         assert (done.returncode, done.stderr) == (code, "")
-    program = "import hfps_audit.dataset.build.synth"  # tools like to drop a folder called build
-    assert call(tmp_path / "venv/bin/python", "-c", program, cwd=tmp_path).stderr == ""
+    # Tools like to drop a folder called build, and files that are not Python.
+    (package,) = tmp_path.glob("venv/lib/*/site-packages/hfps_audit")
+    source = ROOT / "src/hfps_audit"
+    due = [*source.glob("dataset/build/*.py"), *source.glob("*/*.[hmn]*")]
+    assert [path for path in due if not (package / path.relative_to(source)).exists()] == []
 
 
 def test_the_oldest_versions_allowed(tmp_path):
