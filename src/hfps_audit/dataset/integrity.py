@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..model.errors import ClipError
+from ..model.errors import DatasetError
 from ..model.results import Finding
 from ..parallel import map_in_order
-from .reader import Dataset
+from .reader import Dataset, read_array
 from .records import (
     AUDIT,
     LITTER,
@@ -60,12 +60,10 @@ def _inspect(dataset: Dataset, item: tuple[str, str | None]) -> tuple[str | None
     if checksum is None:
         return None, Finding("missing-file", "fail", "it is missing, or cannot be read")
     if dataset.format == 1:
-        from ..video.image_files import read_flo, read_image
-
         try:
-            (read_flo if path.endswith(".flo") else read_image)(path)
-        except ClipError as error:
-            return checksum, Finding("changed-file", "fail", str(error))
+            read_array("flow" if path.endswith(".flo") else "sharp", path)
+        except DatasetError as error:
+            return checksum, Finding("changed-file", "fail", str(error.__cause__))
     elif checksum != expected:
         return checksum, Finding("changed-file", "fail", "it does not match its checksum")
     return checksum, None

@@ -7,18 +7,16 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NotRequired, TypedDict, cast
+from typing import NotRequired, TypedDict, cast
 
 import numpy as np
 
+from ..model.arrays import Image
 from ..model.errors import ClipError, DatasetError, SettingError, require_extra
 from ..model.policy import whole_number
 from ..model.results import Finding
 from .published import Entry, read_folders, read_tree
 from .records import Pair, header_of, read_manifest, read_settings
-
-if TYPE_CHECKING:
-    from ..model.arrays import Image
 
 Folder = str | os.PathLike[str]
 
@@ -55,10 +53,8 @@ class Dataset:
     def __getitem__(self, index: int) -> Sample:
         entry = self.entries[index]
         arrays = {kind: read_array(kind, path) for kind, path in entry.files.items()}
-        sample: dict[str, object] = {
-            "name": entry.name,
-            **(_cropped(entry, arrays, self.crop) if self.crop else arrays),
-        }
+        arrays = _cropped(entry, arrays, self.crop) if self.crop else arrays
+        sample: dict[str, object] = {"name": entry.name, **arrays}
         if pair := entry.pair:
             figures = {"t_true": pair.t_true, "motion_px": pair.motion_px}
             sample |= {name: value for name, value in figures.items() if value is not None}

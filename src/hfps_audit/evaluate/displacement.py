@@ -1,4 +1,4 @@
-"""Where each part of one image lies in another, as far as optical flow can be believed."""
+"""How two images differ: in their levels, and by optical flow."""
 
 from __future__ import annotations
 
@@ -22,6 +22,18 @@ def grey_levels(image: Image, side_px: int = 1 << 16) -> Image:
     return small.astype(np.float32) * np.float32(1 / 257 if image.dtype == np.uint16 else 1)
 
 
+def change(first: Image, second: Image) -> Image:
+    """Smoothed, and less any flicker or change of range, fitted to the pixels that agree most."""
+    first, second = (
+        cv2.GaussianBlur(image, (0, 0), 1.5).astype(float) for image in (first, second)
+    )
+    error = abs(first - second - np.median(first - second))
+    near = error <= np.quantile(error, 0.75)
+    terms = np.stack([second, np.ones_like(second)], -1)
+    left: Image = first - terms @ np.linalg.lstsq(terms[near], first[near], rcond=None)[0]
+    return left
+
+
 def matched_flow(image: Image, other: Image) -> Image:
     """On a reduced grid, in the image's pixels. It is NaN where it does not explain the change."""
     first, second = grey_levels(image, _FLOW_SIDE_PX), grey_levels(other, _FLOW_SIDE_PX)
@@ -31,10 +43,10 @@ def matched_flow(image: Image, other: Image) -> Image:
     rows, columns = np.indices(first.shape, np.float32)
     x, y = columns + flow[..., 0], rows + flow[..., 1]
     moved = cv2.remap(second, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    left, change, mean, square = (
+    left, before, mean, square = (
         cv2.blur(each, (21, 21))
         for each in (np.square(moved - first), np.square(second - first), first, np.square(first))
     )
-    explained = left < 0.5 * np.minimum(change, square - np.square(mean))
+    explained = left < 0.5 * np.minimum(before, square - np.square(mean))
     scale = np.float32(image.shape[0] / len(first))
     return np.where(explained[..., None], flow * scale, np.float32(np.nan))

@@ -13,7 +13,7 @@ from ..dataset.reader import Dataset
 from ..model.arrays import Image
 from ..model.results import Finding
 from ..parallel import map_in_order
-from .displacement import grey_levels
+from .displacement import change, grey_levels
 from .sampled_entries import Progress, read_alike
 
 _THUMBNAIL, _COMPARED_PX = (16, 16), 320
@@ -31,7 +31,7 @@ def find_leaks(dataset: Dataset, jobs: int, progress: Progress) -> list[Located]
     items = [
         (entry, kind)
         for at, entry in enumerate(dataset.entries)
-        for kind in sorted(entry.files.keys() - {"flow"})
+        for kind in sorted(entry.files.keys() - ({"flow", "blur"} if entry.pair else set()))
         if entry.split and (kind == "sharp" or at % every == 0)
     ]
     thumbnails = np.zeros((len(items), np.prod(_THUMBNAIL)), np.float32)
@@ -83,19 +83,9 @@ def _is_copy(items: tuple[_Item, _Item]) -> bool:
     if (is_same := np.array_equal(images[0], images[2])) or "blur" in (items[0][1], items[1][1]):
         return is_same
     size = grey_levels(min(images, key=np.size), _COMPARED_PX).shape[::-1]
-    reduced = (cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images)
-    smooth = [cv2.GaussianBlur(image, (0, 0), 1.5).astype(float) for image in reduced]
-    difference, *motions = (_change(smooth[a], smooth[b]) for a, b in ((0, 2), (0, 1), (2, 3)))
+    small = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images]
+    difference, *motions = (abs(change(small[a], small[b])) for a, b in ((0, 2), (0, 1), (2, 3)))
     motion = np.maximum(*motions)
     agrees = (motion**3)[difference < motion / 2].sum() > _LEAST_AGREEMENT * (motion**3).sum()
     # A part may be redacted, but only in our own pairs is a blur known to come from motion.
     return bool(agrees and (items[0][0].pair or difference.max() < _MOST_DIFFERENCE_LEVELS))
-
-
-def _change(first: Image, second: Image) -> Image:
-    """Less any change of levels, as from flicker, which is fitted to the pixels that agree most."""
-    error = abs(first - second - np.median(first - second))
-    near = error <= np.quantile(error, 0.75)
-    terms = np.stack([second, np.ones_like(second)], -1)
-    change: Image = abs(first - terms @ np.linalg.lstsq(terms[near], first[near], rcond=None)[0])
-    return change

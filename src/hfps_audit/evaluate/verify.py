@@ -57,8 +57,8 @@ def verify(
         top, finding = os.fspath(folder or blur or ""), Finding("no-dataset", "error", str(error))
         return Verification(top, 0, _results(top, [("", finding)]))
     offsets = times = None
-    if dataset.format in (None, 1):
-        require_extra("video", "checking these images", "cv2")
+    if not dataset.format:
+        require_extra("video", "measuring images", "cv2")
     if dataset.format:
         own = check_dataset(dataset, jobs, progress)
         found = [(file and dataset.locate(file), finding) for file, finding in own]

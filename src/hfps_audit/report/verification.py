@@ -8,7 +8,6 @@ import json
 from collections import Counter
 from dataclasses import asdict
 from html import escape
-from typing import TYPE_CHECKING
 
 from .. import __version__
 from ..evaluate.verify import Verification
@@ -17,17 +16,13 @@ from ..model.wording import counted
 from .github import workflow_commands
 from .junit import junit_suite
 from .markdown import markdown_table, plain
-
-if TYPE_CHECKING:
-    from .terminal import Page
+from .terminal import STYLES, Page
 
 _MOST_ROWS = 500  # of a page or a job summary
 _MOST_FILES = 40  # in a terminal
 
 
 def write_verification(page: Page, result: Verification) -> None:
-    from .terminal import STYLES
-
     label = f"{result.verdict.upper()}  "
     page.line((label, f"bold {STYLES[result.verdict]}"), (result.folder, "bold"))
     page.wrapped(_tally(result), " " * len(label))

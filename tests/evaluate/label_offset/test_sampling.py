@@ -93,9 +93,11 @@ def test_shuffled_pairs_need_no_direction(tmp_path, window, verdict):
     assert check(tmp_path, *([x[at] for at in order] for x in (blurred, labels))).verdict == verdict
 
 
-def test_a_still_scene_never_passes(tmp_path):
-    still = cut_pairs(passing_disc(35, SIZE, row=-50))
-    assert outcome(check(tmp_path, *still)) == ("unverified", "too-little-motion")
+def test_a_still_scene_under_flicker_neither_passes_nor_fails(tmp_path):
+    gains = 0.85 + 0.15 * np.sin(2.09 * np.arange(63))
+    frames = zip(passing_disc(63, SIZE, row=-50), gains, strict=True)
+    still = cut_pairs([np.uint8(frame * gain) for frame, gain in frames])
+    assert ids(check(tmp_path, *still).results[0]) == ["too-little-motion"]
 
 
 def test_a_faulty_sequence_with_one_pair_in_the_sample_is_found(tmp_path):

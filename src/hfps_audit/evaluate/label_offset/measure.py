@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ...model.arrays import Image
-from ..displacement import grey_levels, matched_flow
+from ..displacement import change, grey_levels, matched_flow
 from .pair_offset import FEWEST_PATCHES, PairOffset, Shift, pair_offset, pair_shift
 from .paths import Streaks, Values, lengths
 from .streaks import fit_streaks
@@ -101,8 +101,9 @@ def _steps(image: Image, other: Image | None, places: Values) -> Values:
 
 
 def _distance(first: Image, second: Image) -> float:
-    difference = grey_levels(first, _THUMBNAIL_SIDE_PX) - grey_levels(second, _THUMBNAIL_SIDE_PX)
-    return float(cv2.GaussianBlur(difference, (0, 0), 1).std())
+    return float(
+        np.std(change(*(grey_levels(image, _THUMBNAIL_SIDE_PX) for image in (first, second))))
+    )
 
 
 def _are_unrelated(blur: Image, sharp: Image) -> bool:

@@ -32,10 +32,8 @@ def fit_streaks(blur: Image, sharp: Image) -> Streaks:
     starts, unexplained = (np.stack(column) for column in zip(*found, strict=True))
     hopeful = np.flatnonzero(unexplained.min(0) < _MOST_UNEXPLAINED_SEARCH)
     levels = unexplained.argmin(0)[hopeful]
-    places, paths = (
-        places[hopeful],
-        starts[levels, hopeful] * 2 ** levels.astype("f4")[:, None, None],
-    )
+    places, paths = places[hopeful], starts[levels, hopeful]
+    paths *= 2.0 ** levels[:, None, None]
     if not len(places):
         return Streaks(places, paths, paths[:, :2], places[:, 0])
     paths = _fit(*pyramids, places, paths, levels, steps=3).paths
@@ -50,12 +48,9 @@ def fit_streaks(blur: Image, sharp: Image) -> Streaks:
     return fit[fit.unexplained < _MOST_UNEXPLAINED_FIT]
 
 
-def sample(image: Image, x: Values, y: Values) -> Values:
-    """`image` between its pixels."""
+def _sample(image: Image, x: Values, y: Values) -> Values:
     across, down = (axis.reshape(len(axis), -1) for axis in (x, y))
-    values: Image = cv2.remap(
-        image, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    values: Image = cv2.remap(image, across, down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     return values.reshape(x.shape + image.shape[2:])
 
 
@@ -117,9 +112,9 @@ def _patches(
     y = (_CELL_PX // 2 + half[:, 1:] * down + tops).astype(np.float32)
 
     def shifted(shifts: Values) -> Values:
-        return sample(clear, x[:, None] - shifts[..., :1], y[:, None] - shifts[..., 1:])
+        return _sample(clear, x[:, None] - shifts[..., :1], y[:, None] - shifts[..., 1:])
 
-    return sample(blurred, x, y), shifted
+    return _sample(blurred, x, y), shifted
 
 
 def _stack(pyramid: list[Image], levels: Ints, centres: Values) -> Image:
