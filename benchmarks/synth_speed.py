@@ -1,6 +1,6 @@
-"""Times `synth`, `--decode`, `verify` and `score` beside their peers. It needs ffmpeg on the PATH.
+"""Times `synth`, `--decode` and `verify` beside their peers. It needs ffmpeg on the PATH.
 
-python -m benchmarks.synth_speed [--only peers|inputs|continuous|proof] [--inputs DIR] [--clip FILE]
+python -m benchmarks.synth_speed [--only PART] [--inputs DIR] [--clip FILE]
 """
 
 import argparse
@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .picture_inputs import clip, short_clips, ten_bit_hevc
+from .picture_inputs import clip, long_clip, short_clips, ten_bit_hevc
 from .stopwatch import AUDIT, print_row, race
 
 # In float32, which is the faster way to write it.
@@ -29,13 +29,17 @@ for clip in sys.argv[3:]:
                 cv2.imwrite(f"{out}/{number}_{at}.png", image)
             frames, number = [], number + 1
 """
-_USUAL_SCORES = """
-import os, sys, cv2
-from skimage.metrics import peak_signal_noise_ratio, structural_similarity
-for name in os.listdir(sys.argv[1]):
-    label, guess = (cv2.imread(f"{folder}/{name}") for folder in sys.argv[1:])
-    peak_signal_noise_ratio(label, guess)
-    structural_similarity(label, guess, gaussian_weights=True, channel_axis=-1)
+# Workers are child processes, so the command's own processor time is the serial part.
+_SERIAL_SHARE = """
+import os, sys
+from hfps_audit.cli import run
+run(sys.argv[1:])
+times = os.times()
+print(sum(times[:2]) / sum(times[:4]))
+"""
+_FROM_PYTHON = """
+import sys, hfps_audit
+hfps_audit.synth(*sys.argv[1:3], window=7, trust_encoded=True, pairs=int(sys.argv[3]) or None)
 """
 _FFMPEG = ["ffmpeg", "-v", "error", "-nostdin", "-i"]
 _EVERY = ["-fps_mode", "passthrough"]
@@ -74,6 +78,38 @@ def bare_decode(source):
     return [*_FFMPEG, source, "-an", *_EVERY, "-f", "null", "-"]
 
 
+def few(bench):
+    """One pair for 150 frames, and `--decode` on the same clips."""
+    for name, *kind in (
+        ("H.264", "x264", 120),
+        ("HEVC", "x265", 120),
+        ("H.264, a keyframe every 240", "x264", 240),
+        ("H.264, 80% still", "x264", 120, 0.8),
+    ):
+        source = long_clip(bench.folder, *kind)
+        commands = {
+            "decode": bare_decode(source),
+            "`--pairs 20`": bench.synth(source, "--window", 7, "--pairs", 20),
+        }
+        if kind[1:] == [120]:
+            commands["from Python"] = [sys.executable, "-c", _FROM_PYTHON, source, bench.out, 20]
+            commands["`--decode`"] = [*AUDIT, source, "--decode"]
+        costs = race(commands, 3, bench.clear)
+        bare = costs.pop("decode").ms
+        for work, (ms, megabytes) in costs.items():
+            share = f"{ms / bare:.2f} of a bare decode, {bare / 1000:.1f}"
+            print_row(f"{name}, {work}", f"{ms / 1000:.1f}", f"{megabytes:.0f}", share)
+
+
+def cores(bench):
+    words = bench.synth(long_clip(bench.folder, "x264", 120), "--window", 7, "--pairs", 200)
+    bench.row("200 pairs of one clip, two cores", [*words, "--jobs", 2], one=[*words, "--jobs", 1])
+    bench.clear()
+    script = [sys.executable, "-c", _SERIAL_SHARE, *map(str, words[1:]), "--jobs", "2"]
+    serial = float(subprocess.check_output(script, stderr=subprocess.DEVNULL).split()[-1])
+    print(f"{serial:.1%} is serial, which allows {1 / (serial + (1 - serial) / 32):.0f}× on 32 cores")
+
+
 def peers(bench):
     graph = (
         "format=rgb24,split[a][b];[a]tmix=7,select='eq(mod(n,7),6)'[blur];"
@@ -85,8 +121,7 @@ def peers(bench):
     ours, usual = bench.synth(bench.clip, "--window", 7), bench.usual(7, bench.clip)
     decode = bare_decode(bench.clip)
     bench.row("N = 7", ours, 3, usual=usual, tmix=tmix, decode=decode)
-    call = "import hfps_audit as h, sys; h.synth(*sys.argv[1:], window=7, trust_encoded=True)"
-    bench.row("N = 7, from Python", [sys.executable, "-c", call, bench.clip, bench.out], 3)
+    bench.row("N = 7, from Python", [sys.executable, "-c", _FROM_PYTHON, bench.clip, bench.out, 0], 3)
     ours_31, usual_31 = bench.synth(bench.clip, "--window", 31), bench.usual(31, bench.clip)
     bench.row("N = 31", ours_31, 3, usual=usual_31, decode=decode)
     bench.row("audit with `--decode`", [*AUDIT, bench.clip, "--decode"], 5, decode=decode)
@@ -137,8 +172,6 @@ def proof(bench):
         capture_output=True,
     )
     blur, sharp = pairs / "train" / "blur", pairs / "train" / "sharp"
-    usual = [sys.executable, "-c", _USUAL_SCORES, sharp, blur]
-    bench.row("`score`", [*AUDIT, "score", pairs, blur], skimage=usual)
     bench.row("`verify`", [*AUDIT, "verify", pairs])
     bench.row("`export`", [*AUDIT, "export", pairs, "--layout", "gopro", "--out", bench.out])
     names = sorted(os.listdir(blur))
@@ -153,7 +186,7 @@ def proof(bench):
 
 
 def main():
-    parts = {part.__name__: part for part in (peers, inputs, continuous, proof)}
+    parts = {part.__name__: part for part in (few, cores, peers, inputs, continuous, proof)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--inputs", type=Path, help="keep the clips here between runs")
