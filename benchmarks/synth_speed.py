@@ -107,7 +107,7 @@ def cores(bench):
     bench.clear()
     script = [sys.executable, "-c", _SERIAL_SHARE, *map(str, words[1:]), "--jobs", "2"]
     serial = float(subprocess.check_output(script, stderr=subprocess.DEVNULL).split()[-1])
-    print(f"{serial:.1%} is serial, which allows {1 / (serial + (1 - serial) / 32):.0f}× on 32 cores")
+    print(f"{serial:.1%} is serial, for {1 / (serial + (1 - serial) / 32):.0f}× on 32 cores")
 
 
 def peers(bench):

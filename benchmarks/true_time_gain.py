@@ -18,7 +18,7 @@ import numpy as np
 
 from fixtures.scenes import Scene, instant, psnr, texture, to_codes, to_light
 from fixtures.timing import clustered_holds
-from hfps_audit.dataset.continuous.interpolate import follow, moment
+from hfps_audit.dataset.continuous.interpolate import follow, integrate
 
 from .stopwatch import print_row
 
@@ -47,7 +47,7 @@ def gains(frames, patterns):
         ends, truth = (frames[start], frames[start + span]), frames[start + middle]
         flow = follow(*(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for image in ends))
         usual, true = (
-            psnr(to_codes(moment(flow, *map(to_light, ends), t)), truth)
+            psnr(to_codes(integrate(flow, *map(to_light, ends), t, t)), truth)
             for t in (0.5, middle / span)
         )
         yield true - usual

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from base64 import b64decode, b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from typing import NamedTuple
 
@@ -92,21 +92,21 @@ def probes_of(thumbnails: Thumbnails) -> str:
 
 
 class Probes:
-    """Those of many clips, which are known by their place in the list."""
+    """Those of many clips, by their names."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        each = [np.frombuffer(b64decode(text), _PROBE) for text in texts]
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        each = [np.frombuffer(b64decode(text), _PROBE) for text in texts.values()]
         probes = np.concatenate([np.empty(0, _PROBE), *each])
-        self._owners = np.arange(len(each)).repeat([len(part) for part in each])
+        self._owners = np.array(list(texts)).repeat([len(part) for part in each])
         self._frames = probes["frame"]
         self._scenes, self._changes = _unit(probes["scene"]), _unit(probes["change"])
 
-    def resembling(self, thumbnails: Thumbnails) -> set[int]:
+    def resembling(self, thumbnails: Thumbnails) -> set[str]:
         """The clips that show the same scene, as a copy does and another take may."""
         likeness = self._scenes @ _unit(thumbnails.cells.astype(np.float32) - 1).T
         return set(self._owners[likeness.max(axis=1, initial=0) > _SAME_SCENE].tolist())
 
-    def found_in(self, thumbnails: Thumbnails) -> Iterator[int]:
+    def found_in(self, thumbnails: Thumbnails) -> Iterator[str]:
         """The clips whose changes recur here. The background, which takes share, is no change."""
         rows, changes = _changes(thumbnails)
         frames = thumbnails.frames[rows]
@@ -119,7 +119,7 @@ class Probes:
             # Otherwise nearly all the probes that fall inside this clip must match at that shift.
             inside = is_alike[own][due[:, None] == frames]
             if is_wide or inside.sum() >= max(_FEWEST_PROBES, _AGREEING_SHARE * len(inside)):
-                yield int(self._owners[probe])
+                yield str(self._owners[probe])
 
 
 def _changes(thumbnails: Thumbnails) -> tuple[Ints, Image]:

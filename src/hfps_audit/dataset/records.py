@@ -28,6 +28,7 @@ WORK, LOCK, REMOVED = ".work", ".lock", ".removed"
 LITTER = (LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
 _METADATA_COLUMNS = ("clip_id", "label", "window", "stride", "t_true", "motion_px")
 
+_FILE = re.compile(r"([\w-]+/){2,3}[\w-]+\.\w+")
 _STAND_IN = "\ue000"  # a private character, for a carriage return that format 1 left unquoted
 
 
@@ -142,10 +143,6 @@ def write_manifest(path: str, pairs: Iterable[Pair]) -> None:
             file.write(utf8(_line([*map(_cell, _NAMES, cells_of(pair))])))
 
 
-def manifest_text(pairs: Iterable[Pair]) -> str:
-    return "".join(map(_line, [_NAMES, *([*map(_cell, _NAMES, cells_of(p))] for p in pairs)]))
-
-
 def metadata_text(pairs: list[Pair]) -> str:
     """For Hugging Face's `imagefolder`, which loads each `*_file_name` as an image."""
     lines = []
@@ -190,15 +187,14 @@ def added_columns(folder: str | os.PathLike[str]) -> list[str]:
 def read_manifest(folder: str | os.PathLike[str]) -> list[Pair]:
     path = Path(folder, MANIFEST)
     try:
-        text = path.read_bytes().decode("utf-8-sig", "surrogateescape")
+        with open(path, encoding="utf-8-sig", errors="surrogateescape", newline="\n") as file:
+            rows = csv.DictReader(re.sub(r"\r(?!\n)", _STAND_IN, line) for line in file)
+            for each in fields(Pair):
+                if each.default is MISSING and each.name not in (rows.fieldnames or ()):
+                    raise ValueError(f"there is no column {each.name} between commas")
+            return [_parse(row) for row in rows if any(row.values())]
     except OSError as error:
         raise DatasetError(f"cannot read {path}: {error.strerror}; has synth finished?") from error
-    rows = csv.DictReader(io.StringIO(re.sub(r"\r(?!\n)", _STAND_IN, text), newline=""))
-    try:
-        for each in fields(Pair):
-            if each.default is MISSING and each.name not in (rows.fieldnames or ()):
-                raise ValueError(f"there is no column {each.name} between commas")
-        return [_parse(row) for row in rows if any(row.values())]
     except (ValueError, csv.Error) as error:
         raise DatasetError(f"{path}, line {rows.line_num}: {error}") from error
 
@@ -212,9 +208,7 @@ def _line(cells: list[str]) -> str:
 
 def _cell(name: str, value: object) -> str:
     if isinstance(value, float):
-        return (
-            f"{value:z.{6 if name.endswith(('_px', '_db', '_share', '_fps', 'sharpness')) else 9}f}"
-        )
+        return f"{value:z.{9 if name.endswith(('seconds', 'delta', 't_true')) else 6}f}"
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else inert_path(str(value))
@@ -253,9 +247,7 @@ def _parse(row: dict[str, str | None]) -> Pair:
     if not re.fullmatch(r"\w[\w-]*", values["split"]):
         raise ValueError(f"{values['split']!r} is not the name of a split")
     for kind in KINDS:
-        if values[kind] is not None and not re.fullmatch(
-            r"([\w-]+/){2,3}[\w-]+\.\w+", values[kind]
-        ):
+        if values[kind] is not None and not _FILE.fullmatch(values[kind]):
             raise ValueError(f"{values[kind]!r} is not a file of the dataset")
     if not values["clip_id"]:
         values["window"] = values["last"] - values["first"] + 1

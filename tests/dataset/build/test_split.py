@@ -136,7 +136,7 @@ def test_takes_from_one_tripod_are_two_recordings_and_a_copy_of_one_is_not(cli):
 
 
 def test_named_original_shares_the_split_of_its_copy_when_it_comes_later(cli, monkeypatch):
-    monkeypatch.setattr(builder, "picture_links", lambda *_: (set(), {}))
+    monkeypatch.setattr(builder, "picture_links", lambda *_: set())
     pictures = pan(0, 40, 2, (160, 96))
     write("camera/a.mov", pictures)
     Path("d").mkdir()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from fixtures.scenes import Disc, Scene, exposure, instant, psnr, texture, to_codes, to_light
-from hfps_audit.dataset.continuous.interpolate import follow, integrate, moment
+from hfps_audit.dataset.continuous.interpolate import follow, integrate
 from hfps_audit.dataset.continuous.mismatch import is_sound
 
 SIZE = 224, 144
@@ -105,8 +105,8 @@ def test_moment_at_any_size(size):
     flow = follow(first, second)
     lights = to_light(first), to_light(second)
     assert flow.longest_px == pytest.approx(2, abs=1)
-    assert psnr(to_codes(moment(flow, *lights, 0.5)), middle, 4) > 44
-    assert np.array_equal(moment(flow, *lights, 1), lights[1])
+    assert psnr(to_codes(integrate(flow, *lights, 0.5, 0.5)), middle, 4) > 44
+    assert np.array_equal(integrate(flow, *lights, 1, 1), lights[1])
 
 
 def test_same_bytes_with_any_number_of_threads():

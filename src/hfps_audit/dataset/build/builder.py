@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,26 +14,20 @@ from ...checks.verdict import error_result
 from ...inputs.config import read_file_list
 from ...inputs.discovery import Input
 from ...model.errors import SettingError
-from ...model.results import Finding
+from ...model.results import AuditResult, Finding
 from ..card import card_text
 from ..records import AUDIT, README, Pair, StoredClip, parse_pair_name
 from ..stored_audit import audit_json
 from . import store
-from .choose import REJECTED, Choice
+from .choose import REJECTED, Work, choose
 from .cost import Cost, estimate, require_room
 from .recipe import Recipe
-from .split import group_clips, named_by_patterns, picture_links, split_clips, table_links
+from .split import Link, group_clips, named_by_patterns, picture_links, split_clips, table_links
 from .summary import Summary, cautions, changes, size_summaries
-from .survey import (
-    Surveyed,
-    portable_paths,
-    predecessors,
-    require_footage,
-    shares_packets,
-    survey,
-    under_earlier_names,
-)
-from .tasks import Filling, Workers
+from .survey import Surveyed, match_earlier, portable_paths, require_footage, survey, would_remove
+from .tasks import Workers, due_stretches, fill, resume
+
+Made = tuple[StoredClip, list[Pair]]
 
 
 def build_dataset(
@@ -52,161 +46,129 @@ def build_dataset(
         require_footage(inputs, named, recipe)
     with workers.pool() as pool:
         places = zip(inputs, portable_paths(inputs, named), strict=True)
-        clips = under_earlier_names(
-            list(pool.map(partial(survey, recipe), places, len(inputs))), contents.clips
-        )
+        clips = list(pool.map(partial(survey, recipe), places, len(inputs)))
+    clips = match_earlier(clips, contents.clips, recipe.prune)
     footage = {clip.footage.stored.name: clip.footage for clip in reversed(clips) if clip.footage}
+    left_out = tuple(clip.audit for clip in clips if not clip.footage)
     if not footage and not contents.clips:
-        return Summary(out, (), tuple(clip.audit for clip in clips), ())
+        return Summary(out, (), left_out, ())
     chosen = named_by_patterns(clips, {clip.split for clip in contents.clips.values()}, recipe)
-    replaced = predecessors([*footage.values()], contents.clips)
-    for name, old in replaced.items():
-        if shares_packets(old, new := footage[name].stored):  # as after a repair
-            footage[name] = replace(
-                footage[name], stored=replace(new, split=old.split, recording=old.recording)
-            )
-        elif old.pairs and not recipe.prune:
-            raise _would_remove(out, "another recording called", old)
     rejected = {*contents.rejected, *_read_rejected(recipe, contents, footage)}
-    filling = Filling(list(footage.values()), contents, rejected, recipe, workers)
-
-    def earlier_clips() -> dict[str, StoredClip]:
-        """Those that stay though this run makes nothing of them. Not even --prune takes the pairs
-        of a clip that merely cannot be read just now."""
-        unread = {c.path for c in clips if c.audit.verdict == "error"}
-        unread |= {footage[name].stored.path for name in filling.errors}
-        made = footage.keys() - filling.errors.keys()
-        gone = made | {old.name for name, old in replaced.items() if name in made}
-        rest = (clip for name, clip in contents.clips.items() if name not in gone)
-        return {clip.name: clip for clip in rest if not recipe.prune or clip.path in unread}
-
-    known = earlier_clips() | {name: each.stored for name, each in footage.items()}
-    links = table_links(list(known.values()), footage.values())
-    for copies in group_clips(footage, links):
-        for name in copies:
-            filling.works[name].weight = 1 / len(copies)
-    held = sum(clip.pairs or 0 for clip in earlier_clips().values())
-    choices = filling.choose(held)
-    announce(cost := estimate(filling.groups(choices), choices, workers.count))
+    works = [resume(footage[n], contents, rejected, recipe, workers.count) for n in sorted(footage)]
+    staying = list(_staying(contents, clips, works, rejected, recipe.prune))
+    known = [clip for clip, _ in staying] + [each.stored for each in footage.values()]
+    links = table_links(known, footage.values())
+    copies = {name: len(group) for group in group_clips(footage, links) for name in group}
+    for work in works:
+        work.weight = 1 / copies[work.footage.stored.name]
+    wanted = recipe.pairs and recipe.pairs - sum(len(pairs) for _, pairs in staying)
+    choose(works, wanted)
+    announce(cost := estimate(due_stretches(works, out), workers.count))
     require_room(cost, out)
     if recipe.dry_run:
-        return Summary(out, (), tuple(c.audit for c in clips if not c.footage), (), cost)
+        return Summary(out, (), left_out, (), cost)
     with store.claimed(contents, recipe):
         with workers.pool(list(footage.values())) as pool:
-            probes: dict[str, str] = {}
             if recipe.split and footage.keys() - contents.clips.keys():
-                more, probes = picture_links([*footage.values()], known, bool(recipe.pairs), pool)
-                links |= more
-            choices = filling.fill(held, pool, progress)
-        stored, pairs = _gather(contents, earlier_clips(), filling, choices, probes, recipe)
-        for name, old in replaced.items():
-            if (
-                name in choices
-                and not recipe.prune
-                and not recipe.pairs
-                and len(pairs[name]) < (old.pairs or 0)
-            ):
-                store.clear_work(out)
-                raise _would_remove(out, "a fuller copy of", old)
-        kept = earlier_clips()
-        placed = split_clips(stored, pairs, footage, links, chosen, recipe)
-        clips = [_with_outcome(clip, filling, {each.name for each in placed}) for clip in clips]
-        rows = [store.placed(pair, clip) for clip in placed for pair in pairs[clip.name]]
-        settings = store.settings_record(recipe, placed, rejected)
-        aside = store.deliver(
-            contents, settings, rows, _texts(out, clips, kept.values(), rows, settings, recipe)
-        )
+                links |= picture_links(works, known, bool(recipe.pairs), pool)
+            fill(works, wanted, out, workers, pool, progress)
+        summary = _deliver(contents, clips, works, links, chosen, rejected, recipe)
+    return replace(summary, cost=cost)
+
+
+def _deliver(
+    contents: store.Contents,
+    clips: list[Surveyed],
+    works: list[Work],
+    links: set[Link],
+    chosen: dict[str, str],
+    rejected: Collection[str],
+    recipe: Recipe,
+) -> Summary:
+    out, staying = contents.out, list(_staying(contents, clips, works, rejected, recipe.prune))
+    made = [*staying, *(_made(work, contents) for work in works if not work.error)]
+    pairs = {clip.name: rows for clip, rows in made}
+    for work in works:
+        old, rows = work.footage.replaces, pairs.get(work.footage.stored.name, [])
+        if old and len(rows) < (old.pairs or 0) and not (work.error or recipe.prune or recipe.pairs):
+            store.clear_work(out)
+            raise would_remove("a fuller copy of", old)
+    placed = split_clips(made, [work.footage for work in works], links, chosen, recipe)
+    rows = [store.placed(pair, clip) for clip in placed for pair in pairs[clip.name]]
+    audits = list(_audits(clips, works, {clip.name for clip in placed}))
+    portable = [replace(audit, path=clip.path) for clip, audit in zip(clips, audits, strict=True)]
+    audit = audit_json(out, portable, recipe, {clip.path for clip, _ in staying})
+    settings, readme = store.settings_record(recipe, placed, rejected), Path(out, README)
+    earlier = readme.read_text("utf-8", "surrogateescape") if readme.exists() else ""
+    card = card_text(earlier, settings, rows, json.loads(audit))
+    aside = store.deliver(contents, settings, rows, {README: card, AUDIT: audit})
     warnings = (
-        *changes(contents.clips, placed, kept, replaced.values(), chosen, aside),
-        *cautions(placed, rows, [clip.audit for clip in clips], filling.works, recipe),
+        *changes(contents.clips, placed, [clip for clip, _ in staying], chosen, aside),
+        *cautions(placed, rows, audits, works, recipe),
     )
-    left_out = tuple(clip.audit for clip in clips if not clip.audit.supplies_frames)
-    return Summary(out, size_summaries(rows, recipe), left_out, warnings, cost)
+    left_out = tuple(audit for audit in audits if not audit.supplies_frames)
+    return Summary(out, size_summaries(rows, recipe), left_out, warnings)
 
 
-def _would_remove(out: str, what: str, old: StoredClip) -> SettingError:
-    return SettingError(
-        f"{out} holds the pairs of {what} {old.path}; it is left as it is. "
-        "Rename the new clip, or add --prune to remove the pairs of clips not named"
-    )
-
-
-def _read_rejected(recipe: Recipe, contents: store.Contents, new: Collection[str]) -> Iterable[str]:
+def _read_rejected(recipe: Recipe, contents: store.Contents, new: Collection[str]) -> Iterator[str]:
     """A mistyped name would leave in the very pair that the user has seen to be bad."""
     known = {*contents.rejected, *(pair.name for rows in contents.pairs.values() for pair in rows)}
     for line in read_file_list(os.fspath(recipe.reject)) if recipe.reject else ():
         name = line.replace("\\", "/").rpartition("/")[2].partition(".")[0].strip()
         clip, *_ = parse_pair_name(name) or (None,)
         if name not in known and (clip not in new or clip in contents.clips):
-            raise SettingError(
-                f"--reject {os.fspath(recipe.reject or '')}: {contents.out} has no pair {line}"
-            )
+            raise SettingError(f"--reject: {contents.out} has no pair {line}")
         yield name
 
 
-def _gather(
+def _staying(
     contents: store.Contents,
-    earlier: Mapping[str, StoredClip],
-    filling: Filling,
-    choices: Mapping[str, Choice],
-    probes: Mapping[str, str],
-    recipe: Recipe,
-) -> tuple[dict[str, StoredClip], dict[str, list[Pair]]]:
-    """Every clip of the dataset, and its pairs by size and then in order."""
-    clips, pairs, sizes = {}, {}, recipe.policy.window or recipe.policy.stride
-    for name in (*earlier, *choices):
-        clip, before = (
-            earlier.get(name) or filling.works[name].footage.stored,
-            contents.pairs.get(name, []),
-        )
-        rows = [pair for pair in before if pair.name not in filling.rejected]
-        left_out = Counter(clip.left_out) + Counter({REJECTED: len(before) - len(rows)})
-        if choice := choices.get(name):
-            work = filling.works[name]
-            rows = [*work.kept.values(), *choice.pairs]
-            # A replayed choice counts afresh.
-            left_out = choice.left_out if choice.pairs or choice.left_out else left_out
-            blank = {
-                *clip.blank_images,
-                *(c for o in work.outcomes.values() for c in o.blank_images),
-            }
-            is_complete = work.is_complete or not recipe.pairs
-            clip = replace(clip, blank_images=sorted(blank), is_complete=is_complete)
-        clips[name] = replace(
-            clip,
-            pairs=len(rows),
-            left_out=dict(sorted(left_out.items())),
-            probes=probes.get(name, clip.probes),
-        )
-        order = {size: at for at, size in enumerate(sizes)}
-        pairs[name] = sorted(rows, key=lambda p: (order.get(p.window or p.stride or 0, 0), p.label))
-    return clips, pairs
+    clips: list[Surveyed],
+    works: list[Work],
+    rejected: Collection[str],
+    prune: bool,
+) -> Iterator[Made]:
+    """The earlier clips that this run makes nothing of.
+
+    Not even --prune takes the pairs of one that merely cannot be read just now.
+    """
+    unread = {clip.path for clip in clips if clip.audit.verdict == "error"}
+    unread |= {work.footage.stored.path for work in works if work.error}
+    renewed = [work.footage for work in works if not work.error]
+    gone = {clip.name for each in renewed for clip in (each.stored, each.replaces) if clip}
+    for name, clip in contents.clips.items():
+        if name not in gone and (not prune or clip.path in unread):
+            rows = [pair for pair in contents.pairs.get(name, []) if pair.name not in rejected]
+            yield replace(_counting_rejected(clip, contents, rejected), pairs=len(rows)), rows
 
 
-def _with_outcome(clip: Surveyed, filling: Filling, placed: Collection[str]) -> Surveyed:
-    if not clip.footage:
-        return clip
-    if error := filling.errors.get(clip.footage.stored.name):
-        return replace(clip, audit=error_result(clip.audit.path, error))
-    if clip.footage.stored.name in placed:
-        return clip
-    finding = Finding("joins-splits", "fail", "it shares footage with clips in two splits")
-    findings = (*clip.audit.findings, finding)
-    return replace(
-        clip, audit=replace(clip.audit, verdict="fail", findings=findings, supplies_frames=False)
-    )
+def _made(work: Work, contents: store.Contents) -> Made:
+    """Its pairs are by size, and then in order."""
+    clip, sizes = _counting_rejected(work.footage.stored, contents, work.rejected), work.plan.sizes
+    order = {size: at for at, size in enumerate(sizes) if not work.plan.recipe.target_blur}
+    rows = [*work.kept.values(), *work.pairs]
+    rows.sort(key=lambda pair: (order.get(pair.window or pair.stride or 0, 0), pair.label))
+    if work.pairs or work.left_out:  # a choice that was replayed has counted afresh
+        clip = replace(clip, left_out=dict(sorted(work.left_out.items())))
+    blank = {*clip.blank_images}.union(*(each.blank_images for each in work.outcomes.values()))
+    is_complete = work.is_complete or not work.plan.recipe.pairs
+    return replace(clip, pairs=len(rows), is_complete=is_complete, blank_images=sorted(blank)), rows
 
 
-def _texts(
-    out: str,
-    clips: Sequence[Surveyed],
-    kept: Iterable[StoredClip],
-    pairs: Sequence[Pair],
-    settings: dict[str, object],
-    recipe: Recipe,
-) -> dict[str, str]:
-    audits = [replace(clip.audit, path=clip.path) for clip in sorted(clips, key=lambda c: c.path)]
-    audit = audit_json(out, audits, recipe.policy, recipe.portable_policy, {c.path for c in kept})
-    readme = Path(out, README)
-    earlier = readme.read_text("utf-8", "surrogateescape") if readme.exists() else ""
-    return {README: card_text(earlier, settings, pairs, json.loads(audit)), AUDIT: audit}
+def _counting_rejected(clip: StoredClip, contents: store.Contents, names: Collection[str]) -> StoredClip:
+    count = sum(pair.name in names for pair in contents.pairs.get(clip.name, ()))
+    return replace(clip, left_out=dict(Counter(clip.left_out) + Counter({REJECTED: count})))
+
+
+def _audits(clips: list[Surveyed], works: list[Work], placed: set[str]) -> Iterator[AuditResult]:
+    """With what rendering and splitting have found."""
+    errors = {work.footage.stored.name: work.error for work in works}
+    joins = Finding("joins-splits", "fail", "it shares footage with clips in two splits")
+    for clip in clips:
+        if clip.footage and (error := errors[clip.footage.stored.name]):
+            yield error_result(clip.audit.path, error)
+        elif clip.footage and clip.footage.stored.name not in placed:
+            findings = (*clip.audit.findings, joins)
+            yield replace(clip.audit, verdict="fail", findings=findings, supplies_frames=False)
+        else:
+            yield clip.audit

@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...model.errors import ClipError
 from ..records import Pair, pair_name
 from .plan import Place, Plan
 from .screening import STILL, TIMING_FAULTS
@@ -41,16 +42,16 @@ class Work:
 
     footage: Footage
     plan: Plan
-    kept: dict[str, Pair]  # by name: the dataset's own, whose files are intact
-    outcomes: dict[Place, Outcome]
+    rejected: Collection[str]
     is_complete: bool  # an earlier run made every pair
     weight: float = 1  # its share of --pairs, for its length: less for one of several copies
+    kept: dict[str, Pair] = field(default_factory=dict)  # the dataset's own, by name
+    broken: set[Place] = field(default_factory=set)  # those of its own whose files are not intact
+    outcomes: dict[Place, Outcome] = field(default_factory=dict)
     orders: dict[int, list[Place]] = field(default_factory=dict)
-
-
-@dataclass
-class Choice:
-    pairs: list[Pair] = field(default_factory=list)  # new ones
+    error: ClipError | None = None
+    # The latest choice: the new pairs, those left out by reason, and the places to decode.
+    pairs: list[Pair] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     due: dict[Place, Aim] = field(default_factory=dict)
 
@@ -63,55 +64,56 @@ class _Usual(NamedTuple):
     reaches_target: bool
 
 
-def choose_all(work: Work, rejected: Collection[str]) -> Choice:
-    choice, outcomes = Choice(), []
-    for place in () if work.is_complete else chain(*work.plan.places.values()):
+def choose(works: Sequence[Work], wanted: int | None) -> None:
+    """Every pair, or `wanted` of them with those that the works already have."""
+    for work in works:
+        work.pairs, work.left_out, work.due = [], Counter(), {}
+    sound = [work for work in works if not work.error]
+    open_works = [work for work in sound if not work.is_complete]
+    if wanted is None:
+        for work in open_works:
+            _choose_all(work)
+    else:
+        _choose_some(open_works, wanted - sum(len(w.kept) + len(w.broken) for w in sound))
+    for work in sound:
+        work.due |= dict.fromkeys(work.broken, "restore")
+
+
+def _choose_all(work: Work) -> None:
+    outcomes = []
+    for place in chain(*work.plan.places.values()):
         if (outcome := _known(work, place)) and outcome.is_written:
             outcomes.append(outcome)
         else:
-            choice.due[place] = "make"
+            work.due[place] = "make"
     usual = _usual(work, outcomes)
-    for outcome in outcomes:
-        choice.pairs += (
-            p for p in _sift(work, outcome, usual, rejected, choice) if p.name not in work.kept
-        )
-    return choice
+    pairs = (pair for outcome in outcomes for pair in _sift(work, outcome, usual))
+    work.pairs = [pair for pair in pairs if pair.name not in work.kept]
 
 
-def choose_some(works: Sequence[Work], count: int, rejected: Collection[str]) -> list[Choice]:
+def _choose_some(works: Sequence[Work], count: int) -> None:
     """`count` new pairs. Each clip and size gets one turn, and then turns by its length."""
-    choices = [Choice() for _ in works]
-    queues = [
-        (_turns(work, size, rejected, choice), work, choice)
-        for work, choice in zip(works, choices, strict=True)
-        for size in (() if work.is_complete else work.plan.places)
-    ]
+    queues = [(work, size) for work in works for size in work.plan.places]
     # Ties go to the clips that are no copies, and then by the seed.
-    heap = [
-        (0.0, -work.weight, _chance(work, at).random(), at)
-        for at, (_, work, _) in enumerate(queues)
-    ]
-    heapq.heapify(heap)
+    queues.sort(key=lambda queue: (-queue[0].weight, _chance(*queue).random()))
+    turns = [_turns(*queue) for queue in queues]
+    heap = [(0.0, at) for at in range(len(queues))]
     while count > 0 and heap:
-        time, *rest, at = heapq.heappop(heap)
-        turns, work, _ = queues[at]
-        if (is_new := next(turns, None)) is not None:
-            count -= is_new
-            heapq.heappush(
-                heap, (time + 1 / (work.weight * len(work.plan.slots)), rest[0], rest[1], at)
-            )
-    for work, choice in zip(works, choices, strict=True):
-        choice.due = _judged_with(work, choice.due) | choice.due
-    return choices
+        time, at = heapq.heappop(heap)
+        if (is_new := next(turns[at], None)) is not None:
+            work, count = queues[at][0], count - is_new
+            heapq.heappush(heap, (time + 1 / (work.weight * len(work.plan.slots)), at))
+    for work in works:
+        work.due = dict.fromkeys(_worth_judging(work), "judge") | work.due
 
 
-def _turns(work: Work, size: int, rejected: Collection[str], choice: Choice) -> Iterator[bool]:
+def _turns(work: Work, size: int) -> Iterator[bool]:
     """Adds one pair at each turn, and says if it is new. An undecoded place is taken to pass."""
     places, opening, passed = _in_turn(work, size), [], 0
     for place in places:
         opening.append(place)
         if not (outcome := _known(work, place)):
-            choice.due[place] = "judge"
+            work.due[place] = "judge"
         if (passed := passed + (not outcome or bool(outcome.pairs))) == _FEWEST_USUAL:
             break
     seen = [outcome for place in opening if (outcome := _known(work, place))]
@@ -122,13 +124,13 @@ def _turns(work: Work, size: int, rejected: Collection[str], choice: Choice) -> 
             seen.append(outcome)
             passed += bool(outcome.pairs)
             usual = _usual(work, seen)
-        pairs = _sift(work, outcome, usual, rejected, choice) if outcome else []
+        pairs = _sift(work, outcome, usual) if outcome else []
         if outcome and not pairs:
             continue
         if not outcome or not outcome.is_written:
-            choice.due[place] = "make"
+            work.due[place] = "make"
         is_new = not pairs or pairs[0].name not in work.kept
-        choice.pairs += pairs * is_new
+        work.pairs += pairs * is_new
         yield is_new
 
 
@@ -181,16 +183,13 @@ def _chance(work: Work, salt: int) -> random.Random:
     return random.Random(f"{work.plan.recipe.seed} {work.footage.stored.name} {salt}")
 
 
-def _judged_with(work: Work, due: Mapping[Place, Aim]) -> dict[Place, Aim]:
+def _worth_judging(work: Work) -> Iterator[Place]:
     """Where several places after one keyframe have failed, the next visit judges all the others."""
     plan = work.plan
     failures = Counter(plan.keyframe(place) for place, o in work.outcomes.items() if not o.pairs)
-    keyframes = {keyframe for keyframe in map(plan.keyframe, due) if failures[keyframe] > 1}
-    unknown: defaultdict[int, list[Place]] = defaultdict(list)
-    for place in chain(*plan.places.values()) if keyframes else ():
-        if not _known(work, place):
-            unknown[plan.keyframe(place)].append(place)
-    return {place: "judge" for keyframe in keyframes for place in unknown[keyframe]}
+    keyframes = {keyframe for keyframe in map(plan.keyframe, work.due) if failures[keyframe] > 1}
+    places = chain(*plan.places.values()) if keyframes else ()
+    return (p for p in places if plan.keyframe(p) in keyframes and not _known(work, p))
 
 
 def _known(work: Work, place: Place) -> Outcome | None:
@@ -216,22 +215,19 @@ def is_on_target(pair: Pair, target_px: float | None) -> bool:
     return not target_px or abs((pair.motion_px or 0) / target_px - 1) <= _TARGET_SLACK
 
 
-def _sift(
-    work: Work, outcome: Outcome, usual: _Usual, rejected: Collection[str], choice: Choice
-) -> list[Pair]:
+def _sift(work: Work, outcome: Outcome, usual: _Usual) -> list[Pair]:
     """Its pairs that also pass against the rest of the clip. The others are counted."""
-    choice.left_out.update(outcome.left_out)
-    pairs = []
+    work.left_out.update(outcome.left_out)
+    pairs, target_px = [], work.plan.recipe.target_blur
     for pair in outcome.pairs:
         faults = {
-            REJECTED: pair.name in rejected,
+            REJECTED: pair.name in work.rejected,
             UNFOLLOWED: usual.has_faults and pair.label in outcome.unfollowed,
             SOFT: (pair.sharpness or 0) < _SOFTEST_SHARE * usual.sharpness,
-            OFF_TARGET: usual.reaches_target
-            and not is_on_target(pair, work.plan.recipe.target_blur),
+            OFF_TARGET: usual.reaches_target and not is_on_target(pair, target_px),
         }
         if any(faults.values()) and pair.name not in work.kept:
-            choice.left_out[next(reason for reason, holds in faults.items() if holds)] += 1
+            work.left_out[next(reason for reason, holds in faults.items() if holds)] += 1
         else:
             pairs.append(pair)
     return pairs

@@ -10,16 +10,16 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from ...model.errors import ClipError, SettingError
-from ...video.frames import Frames
+from ...video.frames import Frames, lead_frames
 from ...video.framing import framing_of
 from ...video.png import encode_png
-from .choose import Choice, Work
-from .plan import LONGEST_WINDOW, Place
+from .stretch import Stretch
+from .survey import Footage
 
 # In multiples of the time that one picture takes to convert and to compress.
 _DECODING, _SUMMING, _FOLLOWING, _FLOW, _WRITING = 0.35, 0.45, 25, 12, 1.1
 _FLOW_BYTES = 8  # a pixel
-_START_SECONDS = 0.5
+_USUAL_WINDOW, _LEAD_FRAMES, _START_SECONDS = 13, 22, 0.5
 
 
 class Cost(NamedTuple):
@@ -36,23 +36,17 @@ class _Picture(NamedTuple):
     seconds: float = 0
 
 
-def estimate(
-    groups: Sequence[tuple[Work, list[Place]]], choices: Mapping[str, Choice], workers: int
-) -> Cost:
+def estimate(stretches: Sequence[Stretch], workers: int) -> Cost:
     samples: dict[object, _Picture] = {}
     pairs = size_bytes = seconds = 0.0
-    for work, places in groups:
-        plan, recipe, source = work.plan, work.plan.recipe, work.footage.examined.clip.source
+    for stretch in stretches:
+        recipe, source = stretch.recipe, stretch.footage.examined.clip.source
         if not samples.get(key := (source.codec, source.width, source.height), _Picture()).pixels:
-            samples[key] = _sample(work)
-        made = [
-            place for place in places if choices[work.footage.stored.name].due[place] != "judge"
-        ]
-        count = sum(
-            1 + (p.last_label - p.first_label) // (p.size or LONGEST_WINDOW // 2) for p in made
-        )
-        decoded = max(place.high for place in places) - plan.keyframe(places[0])
-        summed = min(sum(place.high - place.low + 1 for place in made), decoded + 1)
+            samples[key] = _sample(stretch.footage)
+        made = [place for place, aim in stretch.aims.items() if aim != "judge"]
+        count = sum(1 + (p.last_label - p.first_label) // (p.size or _USUAL_WINDOW) for p in made)
+        decoded = max(p.high for p in stretch.aims) - min(p.low for p in stretch.aims) + _LEAD_FRAMES
+        summed = min(sum(place.high - place.low + 1 for place in made), decoded)
         # Pairs that show the same frame share its file.
         stills = min(count * len({"left", "sharp", "right"} & {*recipe.kinds}), summed)
         images = stills + count * ("blur" in recipe.kinds)
@@ -77,13 +71,13 @@ def require_room(cost: Cost, out: str) -> None:
         )
 
 
-def _sample(work: Work) -> _Picture:
+def _sample(footage: Footage) -> _Picture:
     """From the middle of the clip, as it may open in the dark. Rendering reports any error."""
-    clip, middle = work.footage.examined.clip, len(work.plan.slots) // 2
-    first = max(middle - work.plan.leads.item(middle), 0)
+    clip = footage.examined.clip
+    first = max(clip.frames // 2 - lead_frames(clip).item(clip.frames // 2), 0)
     with (
         suppress(ClipError),
-        closing(Frames(work.footage.item.location, clip, range(first, clip.frames))) as frames,
+        closing(Frames(footage.location, clip, range(first, clip.frames))) as frames,
     ):
         for _, picture in frames:
             started = time.perf_counter()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -65,6 +65,7 @@ class _Shots(NamedTuple):
 class Plan:
     examined: Examined
     recipe: Recipe
+    tables: dict[int, _Shots] = field(default_factory=dict)  # by size
 
     @cached_property
     def slots(self) -> Floats:
@@ -92,10 +93,15 @@ class Plan:
             return {BY_MOTION: _places_by_motion(self)}
         return {size: _places(self, size) for size in self.sizes}
 
+    def table(self, size: int) -> _Shots:
+        if size not in self.tables:
+            self.tables[size] = _every_shot(self, size)
+        return self.tables[size]
+
     def shots(self, place: Place) -> list[Shot]:
         shots = []
         for size in (place.size,) if place.size else self.sizes:
-            table = _all_shots(self, size)
+            table = self.table(size)
             rows = np.arange(*table.label.searchsorted([place.first_label, place.last_label + 1]))
             rows = rows[(table.low[rows] >= place.low) & (table.high[rows] <= place.high)]
             deltas = shares = np.full(len(rows), None).tolist()
@@ -111,13 +117,14 @@ class Plan:
 
     def place_of(self, label: int, size: int) -> Place | None:
         """Of a pair that was made before."""
-        table = _all_shots(self, size)
+        table = self.table(size)
         rows = np.flatnonzero(table.label == label)
         return _single(table, size, rows)[0] if len(rows) else None
 
-    def decoded(self, place: Place) -> range:
+    def decoded(self, *places: Place) -> range:
         """The frames whose motion the checks need. An interval is measured with the one before."""
-        first, stop = place.low - CONTEXT_FRAMES - 1, place.high + CONTEXT_FRAMES + 1
+        first = min(place.low for place in places) - CONTEXT_FRAMES - 1
+        stop = max(place.high for place in places) + CONTEXT_FRAMES + 1
         return range(max(first, 0), min(stop, len(self.slots)))
 
     def keyframe(self, place: Place) -> int:
@@ -126,8 +133,7 @@ class Plan:
         return first - self.leads.item(first)
 
 
-@lru_cache(maxsize=LONGEST_WINDOW)  # of one clip at a time
-def _all_shots(plan: Plan, size: int) -> _Shots:
+def _every_shot(plan: Plan, size: int) -> _Shots:
     examined, recipe = plan.examined, plan.recipe
     if recipe.continuous:
         found = centred_exposures(plan.slots, examined.barred, size, recipe.start)
@@ -141,7 +147,7 @@ def _all_shots(plan: Plan, size: int) -> _Shots:
 
 
 def _places(plan: Plan, size: int) -> list[Place]:
-    recipe, table = plan.recipe, _all_shots(plan, size)
+    recipe, table = plan.recipe, plan.table(size)
     if recipe.step or not len(table.label):
         after = table.label - table.label[:1] if recipe.continuous else table.first - recipe.start
         return _single(table, size, np.flatnonzero(after % (recipe.step or 1) == 0))
@@ -166,7 +172,7 @@ def _single(table: _Shots, size: int, rows: Ints) -> list[Place]:
 def _places_by_motion(plan: Plan) -> list[Place]:
     """Each run of usable frames is cut into equal parts."""
     recipe, places = plan.recipe, []
-    has_shot = np.bincount(_all_shots(plan, plan.sizes[0]).label) > 0
+    has_shot = np.bincount(plan.table(plan.sizes[0]).label) > 0
     for start, stop in np.column_stack(true_runs(has_shot)).tolist():
         if recipe.step:
             reach = LONGEST_WINDOW // 2 + 1

@@ -22,10 +22,13 @@ from ...video.light import Transfer, transfer_of
 from ...video.sums import Shelf, SlidingSum
 from ..continuous.exposure import Piece, exposure_ends, interval_pieces
 from ..records import WORK
-from .plan import Shot
+from .plan import Plan, Shot
 from .screening import Frame, Screen
 from .stretch import Outcome, Stretch
-from .writer import Writer, planned_pair
+from .writer import Writer, pair_of
+
+
+_MOST_THREADS = 5  # more would wait for the one that decodes and sums
 
 
 class _Lit(NamedTuple):
@@ -37,71 +40,63 @@ class _Lit(NamedTuple):
     pieces: list[Piece]
 
 
-def render_stretch(stretch: Stretch) -> list[Outcome] | ClipError:
-    """One outcome for each job, or what is wrong with the whole clip."""
+def render_stretch(task: tuple[Stretch, int]) -> list[Outcome] | ClipError:
+    """One outcome for each place, or what is wrong with the whole clip.
+
+    The task's threads convert and write, where there are more cores than stretches.
+    """
+    stretch, threads = task
+    plan, written = stretch.plan(), {}
+    recipe, clip = plan.recipe, plan.examined.clip
     try:
         with (
             opencv_in_one_thread(),
-            closing(Frames(stretch.location, stretch.clip, stretch.frames)) as frames,
+            closing(Frames(stretch.footage.location, clip, plan.decoded(*stretch.aims))) as frames,
             closing(Shelf(os.path.join(stretch.out, WORK))) as shelf,
-            open_pool(stretch.threads) as pool,
+            open_pool(threads if recipe.continuous else min(threads, _MOST_THREADS)) as pool,
         ):
-            screen, written = _screen_and_write(stretch, frames, pool, shelf)
+            opening = list(islice(frames, 1))
+            screen = Screen(plan, stretch.aims, chain(opening, frames), pool, shelf)
+            for _, picture in opening:
+                framing = framing_of(picture, frames.notes, recipe.scale or 1)
+                # Triplets at full size mix no light, so no curve can be wrong for them.
+                gamma = 1 if recipe.policy.stride and not recipe.scale else recipe.gamma
+                writer = Writer(stretch, framing, transfer_of(picture, gamma, clip.source.curve))
+                writings = _writings(plan, _lit(plan, screen, writer, pool), screen, writer, shelf)
+                written = dict(pool.map(call, writings, pool.workers))
+            if not opening:
+                deque(screen, maxlen=0)  # which finds every shot damaged
     except ClipError as error:
         return error
     except OSError as error:
         raise OutputError(f"cannot write in {stretch.out}: {error.strerror}") from error
     outcomes = []
-    for place, aim, *_ in stretch.jobs:
-        pairs, unfollowed = [], []
-        blank: list[str] = []
+    for place, aim in stretch.aims.items():
+        outcome = Outcome(place, [], screen.left_out[place], [], [], aim != "judge")
         for shot in screen.taken[place]:
             columns = written.get(shot, {}) | screen.passed[shot]._asdict()
-            unfollowed += [shot.label] * (not columns.pop("is_followed"))
-            blank += columns.pop("blank", ())
-            pairs.append(planned_pair(stretch, shot, columns))
-        left_out, is_written = screen.left_out[place], aim != "judge" or not pairs
-        outcomes.append(Outcome(place, pairs, left_out, unfollowed, blank, is_written))
+            outcome.unfollowed.extend([shot.label] * (not columns.pop("is_followed")))
+            outcome.blank_images.extend(columns.pop("blank", ()))
+            outcome.pairs.append(pair_of(stretch, plan, shot, columns))
+        outcomes.append(outcome._replace(is_written=outcome.is_written or not outcome.pairs))
     return outcomes
 
 
-def _screen_and_write(
-    stretch: Stretch, frames: Frames, pool: Pool, shelf: Shelf
-) -> tuple[Screen, dict[Shot, dict[str, Any]]]:
-    """With the manifest's columns that only the images can give."""
-    recipe, opening = stretch.recipe, list(islice(frames, 1))
-    screen = Screen(stretch, chain(opening, frames), pool, shelf)
-    if not opening:
-        deque(screen, maxlen=0)  # which finds every shot damaged
-        return screen, {}
-    framing = framing_of(opening[0][1], frames.notes, recipe.scale or 1)
-    # Triplets at full size mix no light, so no curve can be wrong for them.
-    gamma = 1 if recipe.policy.stride and not recipe.scale else recipe.gamma
-    transfer = transfer_of(opening[0][1], gamma, stretch.clip.source.curve)
-    lit, writer = _lit(stretch, screen, framing, transfer, pool), Writer(stretch, framing, transfer)
-    return screen, dict(
-        pool.map(call, _writings(stretch, lit, screen, writer, shelf), pool.workers)
-    )
-
-
-def _lit(
-    stretch: Stretch, frames: Iterable[Frame], framing: Framing, transfer: Transfer, pool: Pool
-) -> Iterator[_Lit]:
-    recipe, slots = stretch.recipe, stretch.slots
-    images = pool.map(lambda frame: (frame, framing.rgb(frame.picture)), frames)
+def _lit(plan: Plan, frames: Iterable[Frame], writer: Writer, pool: Pool) -> Iterator[_Lit]:
+    recipe, slots = plan.recipe, plan.slots
+    images = pool.map(lambda frame: (frame, writer.framing.rgb(frame.picture)), frames)
     if not recipe.continuous:
         return (_Lit(f.number, rgb, f.opened, [(f.number, f.number + 1, rgb)]) for f, rgb in images)
 
     def integrations() -> Iterator[Callable[[], _Lit]]:
         # Exposures that can overlap are cut alike, whichever of them this run happens to make.
-        sizes = recipe.policy.window or range(1, 32)
         can_overlap = recipe.step or len(recipe.policy.window) > 1
-        near = slots[max(stretch.frames.start - max(sizes), 0) : stretch.frames.stop + max(sizes)]
-        cuts = np.ravel([near + s * size / 2 for size in sizes if can_overlap for s in (-1, 1)])
-        before = (-2, np.empty(0))
+        halves = np.array([s * size / 2 for size in plan.sizes if can_overlap for s in (-1, 1)])
+        before, cuts, reach = (-2, np.empty(0)), np.empty(0), max(plan.sizes)
         for frame, image in images:
+            near = slots[max(frame.number - reach, 0) : frame.number + reach, None] + halves
             ends = [exposure_ends(slots, s.label, s.size, s.reach) for s in frame.opened]
-            cuts = np.append(cuts[cuts > slots[frame.number] - 4], ends)
+            cuts = np.union1d(cuts[cuts > slots[max(frame.number - 1, 0)]], np.append(ends, near))
             is_next = before[0] == frame.number - 1
             yield partial(integrated, frame, before[1] if is_next else None, image, cuts)
             before = frame.number, image
@@ -110,22 +105,22 @@ def _lit(
         pieces = []
         if frame.flow and before is not None:
             ends = slots[frame.number - 1 : frame.number + 1]
-            pieces = interval_pieces(frame.flow, (before, image), ends, cuts, transfer)
+            pieces = interval_pieces(frame.flow, (before, image), ends, cuts, writer.transfer)
         return _Lit(frame.number, image, frame.opened, pieces)
 
     return pool.map(call, integrations(), pool.workers)
 
 
 def _writings(
-    stretch: Stretch, frames: Iterable[_Lit], screen: Screen, writer: Writer, shelf: Shelf
+    plan: Plan, frames: Iterable[_Lit], screen: Screen, writer: Writer, shelf: Shelf
 ) -> Iterator[Callable[[], tuple[Shot, dict[str, Any]]]]:
     """Sums the light here, and hands over each pair that passed for other threads to write."""
-    recipe = stretch.recipe
+    recipe = plan.recipe
     sums: dict[int, SlidingSum[Shot]] = {}
     uses: defaultdict[int, int] = defaultdict(int)  # of each frame, as left, sharp or right
     ending: defaultdict[int, list[Shot]] = defaultdict(list)
     totals: dict[Shot, Image] = {}
-    kept = set()
+    kept, key = set(), "still" if recipe.continuous else "piece"  # a frame is shelved once
     for number, image, opened, pieces in frames:
         for shot in opened:
             ending[shot.reach[-1]].append(shot)
@@ -135,20 +130,19 @@ def _writings(
                 if shot.size not in sums:
                     can_overlap = (recipe.step or shot.size) < shot.size
                     to_light = np.copy if recipe.continuous else writer.transfer.light
-                    pieces_shelf = shelf if can_overlap and len(stretch.jobs) > 1 else None
+                    pieces_shelf = shelf if can_overlap and len(writer.stretch.aims) > 1 else None
                     sums[shot.size] = SlidingSum(to_light, can_overlap, pieces_shelf)
                 span: tuple[float, float] = shot.first, shot.last + 1
                 if recipe.continuous:
-                    span = exposure_ends(stretch.slots, shot.label, shot.size, shot.reach)
+                    span = exposure_ends(plan.slots, shot.label, shot.size, shot.reach)
                 sums[shot.size].open(*span, shot)
         for _ in range(uses.pop(number, 0)):
-            shelf.put(("piece", number) if not recipe.continuous else number, image)
+            shelf.put((key, number), image)
             kept.add(number)
         for piece in pieces:
             totals.update(done for each in sums.values() for done in each.add(*piece))
         for shot in ending.pop(number, ()):
-            keys = (("piece", n) if not recipe.continuous else n for n in shot[:3] if n in kept)
-            stills = [shelf.take(key, shot in screen.passed) for key in keys]
+            stills = [shelf.take((key, n), shot in screen.passed) for n in shot[:3] if n in kept]
             if shot in screen.passed:
                 yield partial(writer.write, shot, stills, totals.pop(shot, None))
             totals.pop(shot, None)

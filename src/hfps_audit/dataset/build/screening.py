@@ -20,8 +20,8 @@ from ...video.sums import Shelf
 from ..appearance import has_flicker, sharpness, thumbnail
 from ..continuous.interpolate import Flow, follow
 from ..continuous.mismatch import Mismatch, is_sound
-from .plan import LONGEST_WINDOW, Place, Shot
-from .stretch import Job, Stretch
+from .plan import LONGEST_WINDOW, Place, Plan, Shot
+from .stretch import Aim
 
 DAMAGE, STILL, FLICKER, UNSURE_FLOW = "damage", "too little motion", "flicker", "unsure flow"
 
@@ -30,6 +30,15 @@ TIMING_FAULTS = ("a copied frame", "a lost frame", "a blended frame")
 _STEP_MARGIN = 3  # the intervals on each side that a step's estimate may draw on
 _LONGEST_EARLY_FRAMES = 15  # a longer window is summed before it is known to move, to save memory
 _SHORTER_BIAS = 0.97  # ties go to the shorter window: MIORe averages 3 frames at 10 px a frame
+
+
+Numbered = tuple[int, av.VideoFrame]
+
+
+class Job(NamedTuple):
+    place: Place
+    aim: Aim
+    shots: list[Shot]
 
 
 class Frame(NamedTuple):
@@ -52,14 +61,11 @@ class Screen:
     """
 
     def __init__(
-        self,
-        stretch: Stretch,
-        frames: Iterator[tuple[int, av.VideoFrame]],
-        pool: Pool,
-        shelf: Shelf,
+        self, plan: Plan, aims: dict[Place, Aim], pictures: Iterator[Numbered], pool: Pool, shelf: Shelf
     ) -> None:
-        self._stretch, self._recipe, self._pool, self._shelf = stretch, stretch.recipe, pool, shelf
-        self._span, self._decoded = stretch.frames, frames
+        self._plan, self._recipe, self._pool, self._shelf = plan, plan.recipe, pool, shelf
+        self._jobs = [Job(place, aim, plan.shots(place)) for place, aim in aims.items()]
+        self._span, self._decoded = plan.decoded(*aims), pictures
         self._meter = ChangeMeter(len(self._span))
         self._is_measured = np.zeros(self._span.stop, bool)
         self._pictures: dict[int, av.VideoFrame] = {}
@@ -107,8 +113,8 @@ class Screen:
     def _choices(self) -> tuple[dict[int, list[tuple[Job, list[Shot]]]], int]:
         """The shots of each label, by the frame at which one is chosen, and how far to read on."""
         choices, ahead = defaultdict(list), CONTEXT_FRAMES
-        for job in self._stretch.jobs:
-            self._is_measured[job.decoded.start : job.decoded.stop] = True
+        for job in self._jobs:
+            self._is_measured[self._plan.decoded(job.place)] = True
             by_label = groupby(sorted(job.shots, key=lambda s: s.label), lambda shot: shot.label)
             due = self._span.stop
             groups = []
@@ -160,7 +166,7 @@ class Screen:
         return None if is_short and can_grow else best
 
     def _extent(self, shot: Shot) -> tuple[float, float]:
-        centre = round(self._stretch.slots[shot.label]) if self._recipe.continuous else shot.label
+        centre = round(self._plan.slots[shot.label]) if self._recipe.continuous else shot.label
         return centre - shot.size / 2, centre + shot.size / 2
 
     def _leave_out(self, job: Job, shot: Shot, reason: str) -> None:
@@ -182,8 +188,8 @@ class Screen:
         fault, is_followed = self._plain_fault(job, shot), True
         if not fault and job.aim != "restore":
             low, intervals = self._around(shot, CONTEXT_FRAMES)
-            slots = np.diff(self._stretch.slots[low : low + intervals.stop - intervals.start + 1])
-            cuts = self._stretch.clip.cuts - low
+            slots = np.diff(self._plan.slots[low : low + intervals.stop - intervals.start + 1])
+            cuts = self._plan.examined.clip.cuts - low
             slots[cuts[(cuts >= 0) & (cuts < len(slots))]] = np.nan
             frames = shot.reach[0] - low, shot.label - low, shot.reach[-1] - low
             is_mean = shot.delta is not None and not self._recipe.continuous and shot.size % 2 == 1
@@ -206,7 +212,7 @@ class Screen:
         thumbnails = np.array(
             [self._look_at(number) for number in range(shot.first, shot.last + 1)]
         )
-        source = self._stretch.clip.source
+        source = self._plan.examined.clip.source
         side_px = min(source.width or math.inf, source.height or math.inf) * (
             self._recipe.scale or 1
         )
@@ -215,7 +221,7 @@ class Screen:
         if not self._recipe.continuous:
             return None
         self._follow(shot.reach[1:])
-        lengths = np.diff(self._stretch.slots[shot.reach.start : shot.reach.stop]).tolist()
+        lengths = np.diff(self._plan.slots[shot.reach.start : shot.reach.stop]).tolist()
         mismatches = [self._mismatches[number] for number in shot.reach[1:]]
         return None if is_sound(mismatches, lengths) else UNSURE_FLOW
 
@@ -256,7 +262,7 @@ class Screen:
         """How far the moving part travels, during the blur or from left to right."""
         low, intervals = self._around(shot, _STEP_MARGIN)
         path_px = np.append(0, steps_px(self._meter.result()[intervals]).cumsum())
-        slots = self._stretch.slots[low : low + len(path_px)]
+        slots = self._plan.slots[low : low + len(path_px)]
         ends = slots[[shot.first - low, shot.last - low]]
         if self._recipe.continuous:
             ends = slots[shot.label - low] + np.array([-shot.size, shot.size]) / 2

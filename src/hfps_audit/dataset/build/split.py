@@ -8,6 +8,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from ...inputs.discovery import matches
 from ...model.chapters import gopro_recording
 from ...model.errors import SettingError
 from ...parallel import Pool
-from ..fingerprint import Probes, probes_of, read_thumbnails, stored_hashes
+from ..fingerprint import Probes, Thumbnails, probes_of, read_thumbnails, stored_hashes
 from ..records import TRAIN, Pair, StoredClip
+from .choose import Work
 from .recipe import Recipe
 from .survey import Footage, Surveyed
 
@@ -62,7 +64,7 @@ def table_links(clips: Sequence[StoredClip], footage: Iterable[Footage]) -> set[
     """Trims, remuxes and named originals, which hold the very same footage."""
     links: set[Link] = {(clip.name, clip.id) for clip in clips}
     for each in footage:
-        places = filter(None, (each.item.location, each.examined.original))
+        places = filter(None, (each.location, each.examined.original))
         links |= {(each.stored.name, os.path.realpath(place)) for place in places}
     hashes = [stored_hashes(clip.packets) for clip in clips]
     owners = np.arange(len(clips)).repeat([len(each) for each in hashes])
@@ -74,32 +76,34 @@ def table_links(clips: Sequence[StoredClip], footage: Iterable[Footage]) -> set[
 
 
 def picture_links(
-    footage: Sequence[Footage], clips: Mapping[str, StoredClip], is_sparse: bool, pool: Pool
-) -> tuple[set[Link], dict[str, str]]:
-    """Re-encoded copies, and each clip's probes. With `is_sparse`, a long clip is decoded whole
-    only where a few of its pictures resemble those of another, and one is not a camera's own.
+    works: Sequence[Work], clips: Sequence[StoredClip], is_sparse: bool, pool: Pool
+) -> set[Link]:
+    """Re-encoded copies. Each work's clip gets its probes, for the clips that come later.
+
+    With `is_sparse`, a long clip is decoded whole only where a few of its pictures resemble those
+    of another, and one of the two is not a camera's own.
     """
-    suspects = {each.stored.name for each in footage if not _is_cameras_own(each)}
+    thumbnails: dict[str, Thumbnails] = {}
 
-    def read(chosen: Sequence[Footage], are_whole: Iterable[bool]) -> None:
-        requests = (
-            (f.item.location, f.examined.clip, w) for f, w in zip(chosen, are_whole, strict=True)
-        )
-        for each, found in zip(chosen, pool.map(read_thumbnails, requests), strict=True):
-            thumbnails[each.stored.name], probes[each.stored.name] = found, probes_of(found)
+    def read(chosen: Sequence[Work], is_whole: bool) -> Probes:
+        footage = (work.footage for work in chosen)
+        requests = ((f.location, f.examined.clip, is_whole or _is_cheap(f)) for f in footage)
+        for work, found in zip(chosen, pool.map(read_thumbnails, requests), strict=True):
+            stored = replace(work.footage.stored, probes=probes_of(found))
+            work.footage = replace(work.footage, stored=stored)
+            thumbnails[stored.name], texts[stored.name] = found, stored.probes
+        return Probes(texts)
 
-    thumbnails, probes = {}, {name: clip.probes for name, clip in clips.items()}  # type: ignore[var-annotated]
-    read(footage, map(_is_cheap, footage))
-    names, every = list(probes), Probes(list(probes.values()))
-    alike = {(a, names[at]) for a in thumbnails for at in every.resembling(thumbnails[a])}
-    doubtful = {name for pair in alike if len({*pair}) > 1 and suspects & {*pair} for name in pair}
-    if suspects and not is_sparse and len(clips) > 1:
-        doubtful = set(names)
-    again = [each for each in footage if each.stored.name in doubtful and not _is_cheap(each)]
-    read(again, [True] * len(again))
-    every = Probes(list(probes.values()))
-    links = {(a, clips[names[at]].id) for a in thumbnails for at in every.found_in(thumbnails[a])}
-    return {*links}, probes
+    texts = {clip.name: clip.probes for clip in clips}
+    suspects = {work.footage.stored.name for work in works if not _is_cameras_own(work.footage)}
+    probes = read(works, bool(suspects) and not is_sparse and len(clips) > 1)
+    if is_sparse:
+        alike = [{name, other} for name in thumbnails for other in probes.resembling(thumbnails[name])]
+        names = set().union(*(pair for pair in alike if len(pair) > 1 and pair & suspects))
+        again = (work for work in works if work.footage.stored.name in names)
+        probes = read([work for work in again if not _is_cheap(work.footage)], True)
+    ids = {clip.name: clip.id for clip in clips}
+    return {(name, ids[other]) for name in thumbnails for other in probes.found_in(thumbnails[name])}
 
 
 def _is_cameras_own(footage: Footage) -> bool:
@@ -131,10 +135,9 @@ def group_clips(names: Iterable[str], links: Iterable[Link]) -> list[list[str]]:
 
 
 def split_clips(
-    clips: Mapping[str, StoredClip],
-    pairs: Mapping[str, Sequence[Pair]],
-    footage: Mapping[str, Footage],
-    links: Iterable[Link],
+    made: Sequence[tuple[StoredClip, list[Pair]]],
+    footage: Sequence[Footage],
+    links: set[Link],
     named: Mapping[str, str],
     recipe: Recipe,
 ) -> list[StoredClip]:
@@ -142,24 +145,22 @@ def split_clips(
 
     No clip moves once it has a split.
     """
-    signs = (
-        (n, sign) for n, clip in clips.items() for sign in _signs(clip, pairs[n], footage.get(n))
-    )
-    groups = [
-        [clips[name] for name in group] for group in group_clips(sorted(clips), [*links, *signs])
-    ]
+    clips = {clip.name: clip for clip, _ in made}
+    examined = {each.stored.name: each.examined for each in footage}
+    series = [(name, each.clip.series) for name, each in examined.items() if each.clip.series]
+    signs = ((clip.name, sign) for clip, pairs in made for sign in _signs(clip, pairs))
+    names = group_clips(sorted(clips), chain(links, series, signs))
+    groups = [[clips[name] for name in group] for group in names]
     fixed = [
         {clip.split for clip in group if clip.split}
         or set(sorted(named[clip.name] for clip in group if clip.name in named)[:1])
         for group in groups
     ]
 
-    def turn(at: int) -> tuple[int, str]:
-        windows = [footage[c.name].examined.longest_window for c in groups[at] if c.name in footage]
+    def turn(at: int) -> tuple[int, bytes]:
+        window = max((examined[n].longest_window for n in names[at] if n in examined), default=0)
         keys = (f"{recipe.seed} {clip.table or clip.id}".encode() for clip in groups[at])
-        return -bisect(_WINDOW_CLASSES, max(windows, default=0)), min(
-            hashlib.sha256(key).hexdigest() for key in keys
-        )
+        return -bisect(_WINDOW_CLASSES, window), min(hashlib.sha256(key).digest() for key in keys)
 
     rest = 1 - sum(recipe.shares.values())
     shares = ({TRAIN: rest} if rest > 1e-9 else {}) | recipe.shares
@@ -179,8 +180,7 @@ def split_clips(
     return sorted(placed, key=lambda clip: (clip.path, clip.name))
 
 
-def _signs(clip: StoredClip, pairs: Sequence[Pair], footage: Footage | None) -> Iterator[Hashable]:
-    series = footage and footage.examined.clip.series
-    yield from filter(None, (clip.id, clip.recording, gopro_recording(clip.path), series))
+def _signs(clip: StoredClip, pairs: Sequence[Pair]) -> Iterator[Hashable]:
+    yield from filter(None, (clip.id, clip.recording, gopro_recording(clip.path)))
     images = {pair.checksum(kind) for pair in pairs for kind in pair.files if kind != "flow"}
     yield from images - {*clip.blank_images}

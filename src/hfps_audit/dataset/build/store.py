@@ -43,9 +43,6 @@ from .plan import Place
 from .recipe import DEFAULT_MIN_MOTION_PX, Recipe, portable_split
 from .stretch import Outcome
 
-Entry = StoredClip
-
-
 @dataclass(frozen=True)
 class Contents:
     out: str
@@ -144,7 +141,7 @@ def is_intact(out: str, pair: Pair, split: str | None) -> bool:
     return True
 
 
-def write_journal(out: str, name: str, outcomes: list[Outcome]) -> None:
+def write_journal(out: str, name: str, outcomes: Iterable[Outcome]) -> None:
     rows = [(place, [*map(cells_of, pairs)], *rest) for place, pairs, *rest in outcomes]
     with open(Path(out, WORK, f"{name}.jsonl"), "a", encoding="ascii") as journal:
         journal.write(f"\n{json.dumps(rows)}")  # the newline closes a torn line

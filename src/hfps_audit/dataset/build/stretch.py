@@ -11,18 +11,12 @@ from ...model.clip import Clip
 from ..records import Pair, StoredClip
 from .plan import Place, Plan, Shot
 from .recipe import Recipe
+from .survey import Footage
 
 # To judge writes nothing. To restore makes an earlier pair again, whatever the checks say now.
 Aim = Literal["make", "judge", "restore"]
 
 _SHORTEST_FRAMES, _SHORTEST_WINDOWS = 96, 4  # a stretch decodes a window into the next one
-
-
-class Job(NamedTuple):
-    place: Place
-    aim: Aim
-    decoded: range
-    shots: list[Shot]
 
 
 class Outcome(NamedTuple):
@@ -40,20 +34,14 @@ class Outcome(NamedTuple):
 class Stretch:
     """All that a worker needs, on this machine or another that shares the storage."""
 
-    location: str
-    clip: Clip
-    stored: StoredClip
-    slots: Floats  # each frame's time
-    seconds: Floats
-    capture_fps: float | None
+    footage: Footage
     recipe: Recipe
     out: str
-    jobs: list[Job]
-    threads: int = 1  # for converting and writing, where there are more cores than stretches
+    aims: dict[Place, Aim]
 
-    @property
-    def frames(self) -> range:
-        return range(self.jobs[0].decoded.start, max(job.decoded.stop for job in self.jobs))
+    def plan(self) -> Plan:
+        """Made anew, as it is quicker to make than to send."""
+        return Plan(self.footage.examined, self.recipe)
 
 
 def group_places(plan: Plan, places: Iterable[Place]) -> Iterator[list[Place]]:

@@ -66,15 +66,15 @@ def cautions(
     clips: Sequence[StoredClip],
     pairs: Sequence[Pair],
     audits: Sequence[AuditResult],
-    works: Mapping[str, Work],
+    works: Sequence[Work],
     recipe: Recipe,
 ) -> Iterator[str]:
-    unused = []
+    unused, with_places = [], {w.footage.stored.name for w in works if any(w.plan.places.values())}
     for clip in clips:
         if clip.left_out:
             counts = ", ".join(f"{n:,} for {reason}" for reason, n in clip.left_out.items())
             yield f"{clip.path}: pairs left out: {counts}"
-        elif not clip.pairs and clip.name in works and any(works[clip.name].plan.places.values()):
+        elif not clip.pairs and clip.name in with_places:
             unused.append(clip)
         elif not clip.pairs:
             what = "triplet" if recipe.policy.stride else "usable window"
@@ -92,7 +92,7 @@ def cautions(
     if recipe.continuous or recipe.policy.stride:
         return
     # Flow is worth trying only where the motion could be followed.
-    outcomes = [outcome for work in works.values() for outcome in work.outcomes.values()]
+    outcomes = [outcome for work in works for outcome in work.outcomes.values()]
     unfollowed = sum(len(outcome.unfollowed) for outcome in outcomes)
     is_followed = unfollowed <= _UNFOLLOWED_SHARE * sum(len(outcome.pairs) for outcome in outcomes)
     hint = "; try --continuous" if is_followed else ""
@@ -111,19 +111,19 @@ def cautions(
 def changes(
     before: Mapping[str, StoredClip],
     after: Sequence[StoredClip],
-    kept: Mapping[str, StoredClip],
-    replaced: Iterable[StoredClip],
+    kept: Sequence[StoredClip],
     named: Mapping[str, str],
     aside: str | None,
 ) -> Iterator[str]:
     """What became of earlier pairs, and of clips that a pattern named."""
-    gone, names = before.keys() - {clip.name for clip in after}, {clip.name for clip in replaced}
+    names, paths = {clip.name for clip in after}, {clip.path for clip in after}
+    gone = [clip for name, clip in before.items() if name not in names]
     for fate, group in (
-        ("stay until --prune removes them", kept.keys()),
-        ("were replaced", gone & names),
-        ("were removed", gone - names),
+        ("stay until --prune removes them", kept),
+        ("were replaced", [clip for clip in gone if clip.path in paths]),
+        ("were removed", [clip for clip in gone if clip.path not in paths]),
     ):
-        if clips := [before[name] for name in sorted(group) if before[name].pairs]:
+        if clips := [clip for clip in group if clip.pairs]:
             yield f"the earlier pairs of {_some(clips)} {fate}"
     if aside:
         yield f"the removed pairs are kept in {aside} until you delete it"

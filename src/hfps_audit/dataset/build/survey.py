@@ -33,9 +33,10 @@ _FEWEST_SIZES = 6  # uncompressed takes of one length all have the same table
 class Footage:
     """A clip that can supply frames."""
 
-    item: Input
+    location: str
     examined: Examined
     stored: StoredClip
+    replaces: StoredClip | None = None  # the earlier clip at its path
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def survey(recipe: Recipe, place: tuple[Input, str]) -> Surveyed:
         if not audit.supplies_frames:
             return Surveyed(path, audit)
         stored = _identify(item.location, examined, path, audit.verdict)
-        return Surveyed(path, audit, Footage(item, examined, stored))
+        return Surveyed(path, audit, Footage(item.location, examined, stored))
     except ClipError as error:
         return Surveyed(path, error_result(item.path, error))
 
@@ -117,31 +118,40 @@ def require_footage(inputs: Sequence[Input], named: Sequence[str], recipe: Recip
         raise SettingError(f"no clip can be found {where}, so --prune has changed nothing")
 
 
-def under_earlier_names(clips: list[Surveyed], earlier: Mapping[str, StoredClip]) -> list[Surveyed]:
-    """A clip that was moved or renamed keeps its pairs, and all that is known of it."""
+def match_earlier(
+    clips: list[Surveyed], earlier: Mapping[str, StoredClip], prune: bool
+) -> list[Surveyed]:
+    """A clip that was moved or renamed keeps its pairs. A repaired one takes its own place."""
     names = {clip.footage.stored.name for clip in clips if clip.footage}
     unclaimed = {stored.id: stored for name, stored in earlier.items() if name not in names}
+    ids = {clip.footage.stored.id for clip in clips if clip.footage}
+    gone = {stored.path: stored for stored in unclaimed.values() if stored.id not in ids}
 
-    def renamed(clip: Surveyed, footage: Footage) -> Surveyed:
+    def matched(footage: Footage) -> Footage:
         new = footage.stored
-        if not (old := earlier.get(new.name) or unclaimed.pop(new.id, None)):
-            return clip
-        stored = replace(old, verdict=new.verdict, packets=old.packets or new.packets)
-        return Surveyed(old.path, clip.audit, replace(footage, stored=stored))
+        if old := earlier.get(new.name) or unclaimed.pop(new.id, None):
+            stored = replace(old, verdict=new.verdict, packets=old.packets or new.packets)
+            return replace(footage, stored=stored)
+        if (old := gone.get(new.path)) and _shares_packets(old, new):
+            new = replace(new, split=old.split, recording=old.recording)
+        elif old and old.pairs and not prune:
+            raise would_remove("another recording called", old)
+        return replace(footage, stored=new, replaces=old)
 
-    return [renamed(clip, clip.footage) if clip.footage else clip for clip in clips]
-
-
-def predecessors(
-    footage: list[Footage], earlier: Mapping[str, StoredClip]
-) -> dict[str, StoredClip]:
-    """For each new clip, by its name: the earlier one at its path, unless that is an input too."""
-    names = {each.stored.name for each in footage}
-    gone = {stored.path: stored for name, stored in earlier.items() if name not in names}
-    new = (each.stored for each in footage if each.stored.name not in earlier)
-    return {stored.name: gone[stored.path] for stored in new if stored.path in gone}
+    found = (clip.footage and matched(clip.footage) for clip in clips)
+    return [
+        Surveyed(footage.stored.path, clip.audit, footage) if footage else clip
+        for clip, footage in zip(clips, found, strict=True)
+    ]
 
 
-def shares_packets(one: StoredClip, other: StoredClip) -> bool:
+def would_remove(what: str, old: StoredClip) -> SettingError:
+    return SettingError(
+        f"the dataset holds the pairs of {what} {old.path}; it is left as it is. "
+        "Rename the new clip, or add --prune to remove the pairs of clips not named"
+    )
+
+
+def _shares_packets(one: StoredClip, other: StoredClip) -> bool:
     is_shared = np.isin(stored_hashes(one.packets), stored_hashes(other.packets)).any()
     return bool(is_shared or (one.table and one.table == other.table))

@@ -16,7 +16,7 @@ from ...video.light import Transfer
 from ...video.png import encode_png
 from ..baselines import blend, psnr_db
 from ..records import KINDS, WORK, Pair, pair_name
-from .plan import Shot
+from .plan import Plan, Shot
 from .stretch import Stretch
 
 _STILLS = ("left", "sharp", "right")
@@ -26,14 +26,14 @@ class Writer:
     """A frame is encoded once in a stretch, however many pairs show it."""
 
     def __init__(self, stretch: Stretch, framing: Framing, transfer: Transfer) -> None:
-        self._stretch, self._framing, self.transfer = stretch, framing, transfer
+        self.stretch, self.framing, self.transfer = stretch, framing, transfer
         self._written: dict[int, tuple[str, str]] = {}  # a frame's file and checksum
 
     def write(
         self, shot: Shot, stills: list[Image], light_sum: Image | None
     ) -> tuple[Shot, dict[str, Any]]:
         """With the columns that the images give, and under `blank` those of one colour."""
-        framing, transfer = self._framing, self.transfer
+        framing, transfer = self.framing, self.transfer
         if framing.size:
             stills = [transfer.mean_image(framing.resized(transfer.light(s)), 1) for s in stills]
         left, sharp, right = stills
@@ -46,8 +46,8 @@ class Writer:
         if shot.delta is not None:
             columns |= {"transfer": transfer.name, "blur_psnr_db": _psnr(images["blur"], sharp)}
         frames = dict(zip(_STILLS, shot[:3], strict=True))
-        for kind, file in _files(self._stretch, shot).items():
-            path = os.path.join(self._stretch.out, file)
+        for kind, file in _files(self.stretch, shot).items():
+            path = os.path.join(self.stretch.out, file)
             if kind == "flow":
                 flow = optical_flow(*(framing.upright(to_gray(image)) for image in (left, right)))
                 columns["flow_px"] = float(flow_lengths(flow).mean())
@@ -66,20 +66,20 @@ class Writer:
             source, checksum = self._written[frame]
             link_or_copy(source, path)
             return checksum
-        checksum = _write(path, encode_png(self._framing.upright(image), self._framing.cicp))
+        checksum = _write(path, encode_png(self.framing.upright(image), self.framing.cicp))
         if frame is not None:
             self._written[frame] = path, checksum
         return checksum
 
 
-def planned_pair(stretch: Stretch, shot: Shot, columns: dict[str, Any]) -> Pair:
+def pair_of(stretch: Stretch, plan: Plan, shot: Shot, columns: dict[str, Any]) -> Pair:
     has_blur, frames = shot.delta is not None, list(shot[:3])
-    start, middle, end = stretch.slots[frames].tolist()
-    left_seconds, label_seconds, right_seconds = stretch.seconds[frames].tolist()
+    start, middle, end = plan.slots[frames].tolist()
+    left_seconds, label_seconds, right_seconds = plan.seconds[frames].tolist()
     unknown: dict[str, Any] = dict.fromkeys(KINDS) | {"flow_px": None, "transfer": ""}
     values: dict[str, Any] = unknown | _files(stretch, shot) | columns
     return Pair(
-        path=stretch.stored.path,
+        path=stretch.footage.stored.path,
         first=shot.first,
         label=shot.label,
         last=shot.last,
@@ -89,19 +89,19 @@ def planned_pair(stretch: Stretch, shot: Shot, columns: dict[str, Any]) -> Pair:
         usable=True,
         t_true=round((middle - start) / (end - start), 9) if end > start else 0.5,
         split=WORK,
-        clip_id=stretch.stored.id,
+        clip_id=stretch.footage.stored.id,
         window=shot.size if has_blur else None,
         stride=None if has_blur else shot.size,
         interpolated_share=shot.interpolated_share,
         left_seconds=left_seconds,
         right_seconds=right_seconds,
-        capture_fps=stretch.capture_fps,
+        capture_fps=round(plan.examined.capture_fps or plan.examined.spacing.nominal_fps or 0, 3),
         **values,
     )
 
 
 def _files(stretch: Stretch, shot: Shot) -> dict[str, str]:
-    name = pair_name(stretch.stored.name, shot.label, shot.size, shot.delta is not None)
+    name = pair_name(stretch.footage.stored.name, shot.label, shot.size, shot.delta is not None)
     suffixes = {kind: "flo" if kind == "flow" else "png" for kind in stretch.recipe.kinds}
     return {kind: f"{WORK}/{kind}/{name}.{suffix}" for kind, suffix in suffixes.items()}
 

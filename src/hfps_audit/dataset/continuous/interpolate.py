@@ -63,10 +63,6 @@ def follow(first_gray: Image, second_gray: Image) -> Flow:
     return Flow(forward, backward, cell_px, _longest(_speeds(*moves)) * cell_px, mismatch)
 
 
-def moment(flow: Flow, first_light: Image, second_light: Image, t: float) -> Image:
-    return integrate(flow, first_light, second_light, t, t)
-
-
 def integrate(
     flow: Flow, first_light: Image, second_light: Image, start: float, end: float
 ) -> Image:
