@@ -121,7 +121,9 @@ def peers(bench):
     ours, usual = bench.synth(bench.clip, "--window", 7), bench.usual(7, bench.clip)
     decode = bare_decode(bench.clip)
     bench.row("N = 7", ours, 3, usual=usual, tmix=tmix, decode=decode)
-    bench.row("N = 7, from Python", [sys.executable, "-c", _FROM_PYTHON, bench.clip, bench.out, 0], 3)
+    bench.row(
+        "N = 7, from Python", [sys.executable, "-c", _FROM_PYTHON, bench.clip, bench.out, 0], 3
+    )
     ours_31, usual_31 = bench.synth(bench.clip, "--window", 31), bench.usual(31, bench.clip)
     bench.row("N = 31", ours_31, 3, usual=usual_31, decode=decode)
     bench.row("audit with `--decode`", [*AUDIT, bench.clip, "--decode"], 5, decode=decode)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ..checks.record import render_json
 from ..checks.totals import total_run
-from ..model.policy import PATH_SETTINGS, Policy, shown_settings
+from ..model.policy import PATH_SETTINGS, shown_settings
 from ..model.results import AuditResult
 from .build.recipe import Recipe
 from .records import AUDIT
@@ -27,7 +27,9 @@ def audit_json(out: str, results: Sequence[AuditResult], recipe: Recipe, kept: s
     results = [replace(result, extract_command=None) for result in results]
     results.sort(key=lambda result: result.path or "")
     text = render_json(total_run(results, recipe.portable_policy), earlier_clips=carried)
-    for folder in {os.path.dirname(shown_settings(recipe.policy)[name] or "") for name in PATH_SETTINGS}:
+    for folder in {
+        os.path.dirname(shown_settings(recipe.policy)[name] or "") for name in PATH_SETTINGS
+    }:
         if folder.strip("./"):  # findings name the original and the times file
             text = text.replace(json.dumps(f" {folder}{os.sep}")[1:-1], " ")
     return text

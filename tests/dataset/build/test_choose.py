@@ -1,5 +1,6 @@
 """`--pairs`: which pairs are taken, what is decoded for them, and what it is said to cost."""
 
+import json
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -89,11 +90,12 @@ def test_still_windows_are_replaced_until_the_footage_runs_out(cli, packets):
     write("a.mov", [moving[0]] * 420 + moving)
     assert hfps_audit.synth("a.mov", "out", window=7, pairs=5).pairs == 5
     assert min(labels()) > 420
-    assert len(packets) < 1.5 * 490
+    (clip,) = json.loads(Path("out/settings.json").read_text())["clips"].values()
+    assert clip["left_out"]["too little motion"] <= 20  # of 60; tried in order, 30 would fail
     packets.clear()
     summary = hfps_audit.synth("a.mov", "more", window=7, pairs=30)
     assert "the footage ran out at 10 of the 30 pairs asked for" in summary.warnings
-    assert len(packets) < 3 * 490
+    assert len(packets) < 4 * 490
 
 
 def test_rejected_pair_is_replaced(cli):

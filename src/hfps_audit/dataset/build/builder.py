@@ -90,7 +90,11 @@ def _deliver(
     pairs = {clip.name: rows for clip, rows in made}
     for work in works:
         old, rows = work.footage.replaces, pairs.get(work.footage.stored.name, [])
-        if old and len(rows) < (old.pairs or 0) and not (work.error or recipe.prune or recipe.pairs):
+        if (
+            old
+            and len(rows) < (old.pairs or 0)
+            and not (work.error or recipe.prune or recipe.pairs)
+        ):
             store.clear_work(out)
             raise would_remove("a fuller copy of", old)
     placed = split_clips(made, [work.footage for work in works], links, chosen, recipe)
@@ -155,7 +159,9 @@ def _made(work: Work, contents: store.Contents) -> Made:
     return replace(clip, pairs=len(rows), is_complete=is_complete, blank_images=sorted(blank)), rows
 
 
-def _counting_rejected(clip: StoredClip, contents: store.Contents, names: Collection[str]) -> StoredClip:
+def _counting_rejected(
+    clip: StoredClip, contents: store.Contents, names: Collection[str]
+) -> StoredClip:
     count = sum(pair.name in names for pair in contents.pairs.get(clip.name, ()))
     return replace(clip, left_out=dict(Counter(clip.left_out) + Counter({REJECTED: count})))
 

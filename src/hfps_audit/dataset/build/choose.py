@@ -9,8 +9,8 @@ from __future__ import annotations
 import heapq
 import random
 from bisect import bisect
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from statistics import median
@@ -104,7 +104,8 @@ def _choose_some(works: Sequence[Work], count: int) -> None:
             work, count = queues[at][0], count - is_new
             heapq.heappush(heap, (time + 1 / (work.weight * len(work.plan.slots)), at))
     for work in works:
-        work.due = dict.fromkeys(_worth_judging(work), "judge") | work.due
+        for place in list(_worth_judging(work)):
+            work.due.setdefault(place, "judge")
 
 
 def _turns(work: Work, size: int) -> Iterator[bool]:

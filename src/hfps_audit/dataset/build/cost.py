@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
@@ -45,13 +45,15 @@ def estimate(stretches: Sequence[Stretch], workers: int) -> Cost:
             samples[key] = _sample(stretch.footage)
         made = [place for place, aim in stretch.aims.items() if aim != "judge"]
         count = sum(1 + (p.last_label - p.first_label) // (p.size or _USUAL_WINDOW) for p in made)
-        decoded = max(p.high for p in stretch.aims) - min(p.low for p in stretch.aims) + _LEAD_FRAMES
-        summed = min(sum(place.high - place.low + 1 for place in made), decoded)
+        span = max(p.high for p in stretch.aims) - min(p.low for p in stretch.aims) + 1
+        summed = min(sum(place.high - place.low + 1 for place in made), span)
         # Pairs that show the same frame share its file.
         stills = min(count * len({"left", "sharp", "right"} & {*recipe.kinds}), summed)
         images = stills + count * ("blur" in recipe.kinds)
         summing = _SUMMING * (not recipe.policy.stride) + _FOLLOWING * recipe.continuous
-        work_units = _DECODING * decoded + summing * summed + _FLOW * count * recipe.flow
+        work_units = (
+            _DECODING * (span + _LEAD_FRAMES) + summing * summed + _FLOW * count * recipe.flow
+        )
         pixels, png_bytes, unit_seconds = samples[key]
         area = (recipe.scale or 1) ** 2
         pairs += count

@@ -17,8 +17,8 @@ from ...model.arrays import Image
 from ...model.errors import ClipError, OutputError
 from ...parallel import Pool, open_pool, opencv_in_one_thread
 from ...video.frames import Frames
-from ...video.framing import Framing, framing_of
-from ...video.light import Transfer, transfer_of
+from ...video.framing import framing_of
+from ...video.light import transfer_of
 from ...video.sums import Shelf, SlidingSum
 from ..continuous.exposure import Piece, exposure_ends, interval_pieces
 from ..records import WORK
@@ -26,7 +26,6 @@ from .plan import Plan, Shot
 from .screening import Frame, Screen
 from .stretch import Outcome, Stretch
 from .writer import Writer, pair_of
-
 
 _MOST_THREADS = 5  # more would wait for the one that decodes and sums
 

@@ -61,7 +61,12 @@ class Screen:
     """
 
     def __init__(
-        self, plan: Plan, aims: dict[Place, Aim], pictures: Iterator[Numbered], pool: Pool, shelf: Shelf
+        self,
+        plan: Plan,
+        aims: dict[Place, Aim],
+        pictures: Iterator[Numbered],
+        pool: Pool,
+        shelf: Shelf,
     ) -> None:
         self._plan, self._recipe, self._pool, self._shelf = plan, plan.recipe, pool, shelf
         self._jobs = [Job(place, aim, plan.shots(place)) for place, aim in aims.items()]

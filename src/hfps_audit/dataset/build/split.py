@@ -98,12 +98,16 @@ def picture_links(
     suspects = {work.footage.stored.name for work in works if not _is_cameras_own(work.footage)}
     probes = read(works, bool(suspects) and not is_sparse and len(clips) > 1)
     if is_sparse:
-        alike = [{name, other} for name in thumbnails for other in probes.resembling(thumbnails[name])]
+        alike = [
+            {name, other} for name in thumbnails for other in probes.resembling(thumbnails[name])
+        ]
         names = set().union(*(pair for pair in alike if len(pair) > 1 and pair & suspects))
         again = (work for work in works if work.footage.stored.name in names)
         probes = read([work for work in again if not _is_cheap(work.footage)], True)
     ids = {clip.name: clip.id for clip in clips}
-    return {(name, ids[other]) for name in thumbnails for other in probes.found_in(thumbnails[name])}
+    return {
+        (name, ids[other]) for name in thumbnails for other in probes.found_in(thumbnails[name])
+    }
 
 
 def _is_cameras_own(footage: Footage) -> bool:

@@ -43,6 +43,7 @@ from .plan import Place
 from .recipe import DEFAULT_MIN_MOTION_PX, Recipe, portable_split
 from .stretch import Outcome
 
+
 @dataclass(frozen=True)
 class Contents:
     out: str

@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from ...model.arrays import Floats
-from ...model.clip import Clip
-from ..records import Pair, StoredClip
-from .plan import Place, Plan, Shot
+from ..records import Pair
+from .plan import Place, Plan
 from .recipe import Recipe
 from .survey import Footage
 

@@ -92,7 +92,7 @@ def fill(
     pool: Pool,
     progress: Callable[[int, int], object],
 ) -> None:
-    """Until every pair of the works' latest choice is made. `wanted` is their number, if limited."""
+    """Until every pair of the works' latest choice is made. `wanted` is as for `choose`."""
     done, by_name = 0, {work.footage.stored.name: work for work in works}
     while stretches := due_stretches(works, os.path.abspath(out)):
         total = done + sum(len(stretch.aims) for stretch in stretches)
