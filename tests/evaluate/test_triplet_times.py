@@ -38,9 +38,10 @@ def test_every_copy_is_named_whatever_the_sample(tmp_path):
     ]
 
 
-def test_neither_a_cut_nor_a_small_object_nor_a_still_scene_is_a_copy(tmp_path):
+def test_cuts_slow_pans_small_objects_and_still_scenes_are_no_copies(tmp_path):
     cut = [*pan(steady(2, 0.4), (128, 72)), 255 - FRAMES[15]]
-    triplets = cut, passing_disc(3, radius_px=5), passing_disc(3, row=-50), [FRAMES[0]] * 3
+    slow = pan([[0, 0], [0.1, 0], [0.35, 0]], (128, 72))
+    triplets = cut, slow, passing_disc(3, radius_px=5), passing_disc(3, row=-50), [FRAMES[0]] * 3
     assert verify(write_triplets(tmp_path, triplets)).results[1:] == ()
 
 

@@ -98,3 +98,24 @@ def test_a_short_faulty_sequence_keeps_the_rest_from_passing():
     (finding,) = findings([0] * 60 + [0.063] * 3, per_sequence=20)
     assert finding.severity == "unverified"
     assert "in s3 " in finding.message
+
+
+CENTRED, FAR = PairOffset(0, 0, 0, 0.004, 20, 1), PairOffset(0.4, None, 0, 0.004, 20, None)
+
+
+@pytest.mark.parametrize(
+    ("offsets", "due"),
+    [
+        ([CENTRED] * 5 + [None] * 15, ("labels-centred", "note")),
+        ([CENTRED] * 4, ("too-little-motion", "unverified")),
+        ([CENTRED] * 5 + [None] * 25, ("too-little-motion", "unverified")),
+        ([CENTRED] * 19 + [FAR], ("stray-pairs", "unverified")),
+        ([CENTRED, CENTRED, CENTRED, FAR] * 4, ("stray-pairs", "fail")),
+        ([PairOffset(0.01, None, 0.15, 0.01, 3, None)] * 8, ("offset-uncertain", "unverified")),
+    ],
+    ids=["a fourth", "four", "a sixth", "one stray", "many strays", "under half a pixel"],
+)
+def test_how_much_evidence_a_verdict_needs(offsets, due):
+    pairs = [Sampled(at, "", "", "measured" if o else "unclear", o) for at, o in enumerate(offsets)]
+    last = conclude(pairs, [])[0][-1]
+    assert (last.id, last.severity) == due
