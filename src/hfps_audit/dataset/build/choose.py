@@ -136,29 +136,22 @@ def _turns(work: Work, size: int) -> Iterator[bool]:
 
 
 def _in_turn(work: Work, size: int) -> Iterator[Place]:
-    """The seeded order, except that a long rest is not searched until all else has been."""
+    """The seeded order, in passes that reach twice as far each time. A place between two still
+    ones waits for a later pass, so that a long rest is searched only coarsely."""
     if size not in work.orders:
         work.orders[size] = _seeded_order(work, size)
-    order = work.orders[size]
-    delayed: list[tuple[int, Place]] = []
-    lows: list[int] = []
-    are_still: list[bool] = []
-
-    def visit(place: Place) -> Place:
-        at, outcome = bisect(lows, place.low), _known(work, place)
-        lows.insert(at, place.low)
-        are_still.insert(at, bool(outcome and STILL in outcome.left_out))
-        return place
-
-    for rank, place in enumerate(order):
-        while delayed and delayed[0][0] <= rank:
-            yield visit(heapq.heappop(delayed)[1])
-        at = bisect(lows, place.low)
-        if lows and all(are_still[max(at - 1, 0) : at + 1]):
-            heapq.heappush(delayed, (_STILL_DELAY * rank, place))
-        else:
-            yield visit(place)
-    yield from (visit(place) for _, place in sorted(delayed))
+    order, reach = work.orders[size], 1
+    visited: list[tuple[Place, bool]] = []  # in the order of time, and whether each is still
+    while len(visited) < len(order):
+        reach *= 2
+        for rank, place in enumerate(order[:reach]):
+            at = bisect(visited, (place, True))
+            near = visited[max(at - 1, 0) : at + 1]
+            waits = near and all(still for _, still in near) and rank * _STILL_DELAY >= reach
+            if not waits and place not in dict(near):
+                outcome = _known(work, place)
+                visited.insert(at, (place, bool(outcome and STILL in outcome.left_out)))
+                yield place
 
 
 def _seeded_order(work: Work, size: int) -> list[Place]:
