@@ -8,6 +8,7 @@ import pytest
 
 import hfps_audit
 from fixtures.footage import camera_track
+from fixtures.lab import cine
 from fixtures.movie import atom, movie, words
 from hfps_audit.dataset.build import screening
 from hfps_audit.video.colour import to_rgb
@@ -203,3 +204,12 @@ def test_rotation(cli, clockwise):
         assert np.array_equal(
             image(manifest()[0], column)[..., 0] > 128, np.rot90(picture, -clockwise // 90) > 128
         )
+
+
+def test_cine_is_averaged_as_linear_data(cli):
+    pictures = [picture.astype("u2") * 16 for picture in pan(0, 7, 2)]
+    Path("a.cine").write_bytes(cine(pictures, np.arange(7) * 1_000_000))
+    cli("synth", "a.cine", "--out", "all", "--window", 1)
+    cli("synth", "a.cine", "--out", "out", "--window", 7)
+    frames = [image(row, "sharp", "all") for row in manifest("all")]
+    assert np.abs(image(manifest()[0], "blur") - np.mean(frames, axis=0)).max() <= 0.52

@@ -74,13 +74,12 @@ class SlidingSum(Generic[T]):
     pieces that only the first holds are taken off again, so each piece is added once.
     """
 
-    def __init__(self, to_light: Curve, is_exact: bool, shelf: Shelf | None) -> None:
-        """With `is_exact`, a sum does not depend on the spans before it, at twice the memory.
-
-        Spans may overlap only if there is a `shelf` for their pieces.
+    def __init__(self, to_light: Curve, shelf: Shelf | None) -> None:
+        """Spans may overlap only if there is a `shelf` for their pieces. Sums are then exact, at
+        twice the memory, so that none depends on the spans before it.
         """
         self._to_light, self._shelf = to_light, shelf  # a new array, from any rows of a piece
-        self._dtype = np.float64 if is_exact else np.float32
+        self._dtype = np.float64 if shelf else np.float32
         self._spans: deque[tuple[float, float, T]] = deque()
         self._held: deque[float] = deque()  # where each piece of the total starts
         self._total: Image | None = None
@@ -92,7 +91,7 @@ class SlidingSum(Generic[T]):
 
     def add(self, start: float, end: float, values: Image) -> Iterator[tuple[T, Image]]:
         """Yields the sum that this piece completes. A span that misses a piece is dropped."""
-        if start != self._reached:
+        if start != self._reached or self._total is None:
             self._clear()
             while self._spans and self._spans[0][0] < start:
                 self._spans.popleft()

@@ -95,3 +95,13 @@ def test_long_gap_is_not_filled_and_the_target_is_met(cli):
     for row in manifest():
         assert float(row["motion_px"]) == pytest.approx(30, rel=0.1)
         assert not int(row["first"]) <= 24 < int(row["last"])
+
+
+@pytest.mark.parametrize("flags", [[], ["--pairs", 6]])
+def test_exposures_that_overlap_by_jitter_have_all_their_light(cli, flags):
+    ticks = np.arange(40) * 100 + np.random.default_rng(0).integers(-20, 21, 40)
+    write("a.mov", [np.full((32, 32), 200, "u1")] * 40, ticks - ticks[0], timescale=24000)
+    cli("synth", "a.mov", "--out", "out", "--window", 3, "--continuous", "--min-motion", 0, *flags)
+    assert len(manifest()) >= 6
+    for row in manifest():
+        assert np.array_equal(image(row, "blur"), image(row, "sharp"))

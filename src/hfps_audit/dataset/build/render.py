@@ -115,6 +115,8 @@ def _writings(
 ) -> Iterator[Callable[[], tuple[Shot, dict[str, Any]]]]:
     """Sums the light here, and hands over each pair that passed for other threads to write."""
     recipe = plan.recipe
+    to_light = np.copy if recipe.continuous else writer.transfer.light
+    has_jitter = recipe.continuous and bool((plan.slots % 1).any())
     sums: dict[int, SlidingSum[Shot]] = {}
     uses: defaultdict[int, int] = defaultdict(int)  # of each frame, as left, sharp or right
     ending: defaultdict[int, list[Shot]] = defaultdict(list)
@@ -127,10 +129,8 @@ def _writings(
                 uses[frame] += 1
             if shot.delta is not None and len(shot.reach) > 1:
                 if shot.size not in sums:
-                    can_overlap = (recipe.step or shot.size) < shot.size
-                    to_light = np.copy if recipe.continuous else writer.transfer.light
-                    pieces_shelf = shelf if can_overlap and len(writer.stretch.aims) > 1 else None
-                    sums[shot.size] = SlidingSum(to_light, can_overlap, pieces_shelf)
+                    can_overlap = has_jitter or (recipe.step or shot.size) < shot.size
+                    sums[shot.size] = SlidingSum(to_light, shelf if can_overlap else None)
                 span: tuple[float, float] = shot.first, shot.last + 1
                 if recipe.continuous:
                     span = exposure_ends(plan.slots, shot.label, shot.size, shot.reach)
@@ -142,7 +142,8 @@ def _writings(
             totals.update(done for each in sums.values() for done in each.add(*piece))
         for shot in ending.pop(number, ()):
             stills = [shelf.take((key, n), shot in screen.passed) for n in shot[:3] if n in kept]
+            total = totals.pop(shot, None)
             if shot in screen.passed:
-                yield partial(writer.write, shot, stills, totals.pop(shot, None))
-            totals.pop(shot, None)
-            del stills
+                assert total is not None or shot.delta is None or len(shot.reach) == 1
+                yield partial(writer.write, shot, stills, total)
+            del stills, total  # or they would be held while the next pair is summed

@@ -32,13 +32,13 @@ _LONGEST_EARLY_FRAMES = 15  # a longer window is summed before it is known to mo
 _SHORTER_BIAS = 0.97  # ties go to the shorter window: MIORe averages 3 frames at 10 px a frame
 
 
-Numbered = tuple[int, av.VideoFrame]
+Pictures = Iterator[tuple[int, av.VideoFrame]]
 
 
 class Job(NamedTuple):
     place: Place
     aim: Aim
-    shots: list[Shot]
+    shots: list[Shot]  # where there are several, each is judged before it is begun
 
 
 class Frame(NamedTuple):
@@ -61,12 +61,7 @@ class Screen:
     """
 
     def __init__(
-        self,
-        plan: Plan,
-        aims: dict[Place, Aim],
-        pictures: Iterator[Numbered],
-        pool: Pool,
-        shelf: Shelf,
+        self, plan: Plan, aims: dict[Place, Aim], pictures: Pictures, pool: Pool, shelf: Shelf
     ) -> None:
         self._plan, self._recipe, self._pool, self._shelf = plan, plan.recipe, pool, shelf
         self._jobs = [Job(place, aim, plan.shots(place)) for place, aim in aims.items()]
@@ -78,7 +73,7 @@ class Screen:
         self._sharpness: dict[int, float] = {}
         self._mismatches: dict[int, Mismatch] = {}
         self._seen: set[int] = set()
-        self._read = -1
+        self._read, self._side_px = -1, 1.0
         self._free: dict[Place, float] = {}  # the time from which a place has room again
         self._counted: dict[Place, float] = {}  # likewise, for counting what is left out
         self.passed: dict[Shot, Passed] = {}
@@ -104,7 +99,7 @@ class Screen:
             is_used = number in stills if self._recipe.policy.stride else under_way.total()
             if picture is not None and is_used:
                 self._look_at(number, number in labels)
-                self._follow(range(number + 1, number + 1 + self._pool.workers), closing)
+                self._follow(range(number + 1, min(number + self._pool.workers, max(closing)) + 1))
             for job, shot in closing.pop(number, ()):
                 under_way[job.aim] -= 1
                 if shot not in self.passed:
@@ -127,7 +122,7 @@ class Screen:
                 due = min(due, *(shot.reach.start for shot in shots))
                 groups.append((due, shots))
                 frames = max(shot.reach[-1] for shot in shots) - due
-                if _is_chosen_by_pictures(job) and frames <= LONGEST_WINDOW + 1:
+                if len(job.shots) > 1 and frames <= LONGEST_WINDOW + 1:
                     ahead = max(ahead, frames + CONTEXT_FRAMES)
                 elif frames < _LONGEST_EARLY_FRAMES:
                     ahead = max(ahead, frames + _STEP_MARGIN)
@@ -142,18 +137,18 @@ class Screen:
                 self._meter.add(self._read - self._span.start, picture)
                 self._pictures[self._read] = picture
                 self._seen.add(self._read)
+                self._side_px = min(picture.width, picture.height) * (self._recipe.scale or 1)
 
     def _choose(self, job: Job, shots: list[Shot]) -> Shot | None:
         """Of one label's shots, the one to begin, unless it has no room or is known to fail."""
         shot = self._nearest_target(job, shots) if job.place.size == 0 else shots[0]
         if shot is None or self._extent(shot)[0] < self._free.get(job.place, -math.inf):
             return None
-        if _is_chosen_by_pictures(job) and len(shot.reach) <= LONGEST_WINDOW + 2:
+        is_measured = self._read >= shot.reach[-1] + _STEP_MARGIN
+        if len(job.shots) > 1 and len(shot.reach) <= LONGEST_WINDOW + 2:
             if not self._judge(job, shot):
                 return None
-        elif self._read >= shot.reach[-1] + _STEP_MARGIN and (
-            fault := self._plain_fault(job, shot)
-        ):
+        elif is_measured and (fault := self._plain_fault(job, shot)):
             self._leave_out(job, shot, fault)
             return None
         self._free[job.place] = self._extent(shot)[1]
@@ -164,11 +159,10 @@ class Screen:
         target_px = _SHORTER_BIAS * (self._recipe.target_blur or 0)
         paths_px = {shot: self._motion_px(shot) for shot in shots}
         best = min(shots, key=lambda shot: (abs(paths_px[shot] - target_px), -shot.size))
-        is_short = (
-            best is shots[-1] and paths_px[best] * (1 + 1 / max(best.size - 1, 1)) < target_px
-        )
-        can_grow = any(other.size > best.size and other.label > best.label for other in job.shots)
-        return None if is_short and can_grow else best
+        step_px = paths_px[best] / max(best.size - 1, 1)
+        is_short = best is shots[-1] and paths_px[best] + step_px < target_px
+        longer = (other for other in job.shots if other.size > best.size)
+        return None if is_short and any(other.label > best.label for other in longer) else best
 
     def _extent(self, shot: Shot) -> tuple[float, float]:
         centre = round(self._plan.slots[shot.label]) if self._recipe.continuous else shot.label
@@ -183,10 +177,8 @@ class Screen:
     def _plain_fault(self, job: Job, shot: Shot) -> str | None:
         if not self._seen.issuperset(shot.reach):
             return DAMAGE
-        is_exempt = job.aim == "restore" or len(shot.reach) == 1
-        return (
-            None if is_exempt or self._motion_px(shot) >= (self._recipe.min_motion or 0) else STILL
-        )
+        is_still = self._motion_px(shot) < (self._recipe.min_motion or 0)
+        return STILL if is_still and len(shot.reach) > 1 and job.aim != "restore" else None
 
     def _judge(self, job: Job, shot: Shot) -> bool:
         """Whether it passes. The cheap checks come first."""
@@ -214,14 +206,8 @@ class Screen:
     def _blur_fault(self, shot: Shot) -> str | None:
         if shot.delta is None:
             return None
-        thumbnails = np.array(
-            [self._look_at(number) for number in range(shot.first, shot.last + 1)]
-        )
-        source = self._plan.examined.clip.source
-        side_px = min(source.width or math.inf, source.height or math.inf) * (
-            self._recipe.scale or 1
-        )
-        if has_flicker(thumbnails, shot.label - shot.first, self._motion_px(shot) / side_px):
+        thumbnails = np.array([*map(self._look_at, range(shot.first, shot.last + 1))])
+        if has_flicker(thumbnails, shot.label - shot.first, self._motion_px(shot) / self._side_px):
             return FLICKER
         if not self._recipe.continuous:
             return None
@@ -238,22 +224,14 @@ class Screen:
             self._sharpness[number] = sharpness(self._pictures[number])
         return self._thumbnails[number]
 
-    def _follow(
-        self, numbers: range, until: dict[int, list[tuple[Job, Shot]]] | None = None
-    ) -> None:
-        """The flow into each of these frames, or with `until` into those that a shot draws on."""
+    def _follow(self, numbers: range) -> None:
+        """The flow into each of these frames, for a continuous exposure."""
 
         def flow_into(number: int) -> Flow:
             return follow(*(to_gray(to_rgb(self._pictures[n])) for n in (number - 1, number)))
 
-        last = numbers.stop if until is None else max(until)
-        due = [
-            number
-            for number in (numbers if self._recipe.continuous else ())
-            if number <= last
-            and number not in self._mismatches
-            and {number - 1, number} <= self._pictures.keys()
-        ]
+        new = [n for n in numbers if self._recipe.continuous and n not in self._mismatches]
+        due = [n for n in new if n - 1 in self._pictures and n in self._pictures]
         for number, flow in zip(due, self._pool.map(flow_into, due), strict=True):
             self._mismatches[number] = flow.mismatch
             self._shelf.put(("flow", number), flow)
@@ -272,7 +250,3 @@ class Screen:
         if self._recipe.continuous:
             ends = slots[shot.label - low] + np.array([-shot.size, shot.size]) / 2
         return float(np.ptp(np.interp(ends, slots, path_px))) * (self._recipe.scale or 1)
-
-
-def _is_chosen_by_pictures(job: Job) -> bool:
-    return len(job.shots) > 1
