@@ -1,7 +1,5 @@
 """Runs one function over many clips, in path order. A bad clip gives a result and stops nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain

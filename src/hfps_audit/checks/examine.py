@@ -1,7 +1,5 @@
 """A clip with its spacing measured and its source judged: what every command starts from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Keeps the user's extracted images in step with the audit's frame numbers."""
 
-from __future__ import annotations
-
 import os
 from zlib import crc32
 

@@ -1,7 +1,5 @@
 """Puts a clip's timing faults into words that say where they are."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ..model.clip import Note

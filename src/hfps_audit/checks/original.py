@@ -1,7 +1,5 @@
 """A redacted, stripped or re-encoded copy against its camera original (the paper's section 5.3)."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import replace
 from itertools import takewhile

@@ -4,8 +4,6 @@ Software that resamples video writes a perfect table, and no list of such progra
 clip is trusted on evidence of its camera, never for the lack of a known name.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The frames that are safe to use, as arrays: windows, clean runs, triplets and timestamps."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Unpack
 

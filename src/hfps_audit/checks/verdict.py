@@ -1,7 +1,5 @@
 """From a clip and a policy to findings and a verdict. Nothing else decides."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import Unpack

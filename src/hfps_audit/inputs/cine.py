@@ -1,7 +1,5 @@
 """Phantom `.cine`: the camera's time for each frame. The header's rate can be far from true."""
 
-from __future__ import annotations
-
 from struct import Struct
 from typing import Any
 

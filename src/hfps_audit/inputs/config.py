@@ -1,7 +1,5 @@
 """Settings from `pyproject.toml` or `--config`, and lists of paths from `--files-from`."""
 
-from __future__ import annotations
-
 import codecs
 import os
 import re

@@ -1,7 +1,5 @@
 """Matroska, WebM, MPEG-TS, AVI and raw H.264 or HEVC, from FFmpeg's list of their packets."""
 
-from __future__ import annotations
-
 import re
 from array import array
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """From the paths that a user names to the clips that they hold."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

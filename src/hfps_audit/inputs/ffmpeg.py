@@ -1,7 +1,5 @@
 """Opens a clip with FFmpeg's demuxer, the same way for listing packets and for decoding them."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """A folder of images with a times file. Only the listing is read."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import replace

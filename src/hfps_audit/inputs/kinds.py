@@ -1,7 +1,5 @@
 """Tells from its first bytes what kind of file something is."""
 
-from __future__ import annotations
-
 import os
 import re
 

@@ -1,7 +1,5 @@
 """Chooses the reader for a clip's kind."""
 
-from __future__ import annotations
-
 import os
 from functools import lru_cache, partial
 

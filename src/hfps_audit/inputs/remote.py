@@ -1,7 +1,5 @@
 """URLs and object stores, through fsspec. Credentials are the library's."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Asks again when a server is busy or a connection breaks. Silence is left to the timeout."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Opens the bytes of a path, a URL or a binary file."""
 
-from __future__ import annotations
-
 import io
 import os
 import stat

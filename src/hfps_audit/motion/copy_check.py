@@ -6,8 +6,6 @@ direction. That survives a smaller size and coding noise. A repeated, shifted or
 follows no more pixels than it opposes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """What a table keeps of a sensor's clock. Software that resamples writes none of it."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import numpy as np

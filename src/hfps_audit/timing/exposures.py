@@ -1,7 +1,5 @@
 """Gapless exposures of N slots, each centred on a real frame. Times are in slots."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ A stamp taken on arrival at a computer is late by a varying amount, and short in
 A lost frame shifts every later time for good. So only the floor (the least lateness) shows a loss.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How far a series of times lies from a straight line."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 

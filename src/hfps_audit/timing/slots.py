@@ -1,7 +1,5 @@
 """The sensor's slot Δ and the clock's step q, from the intervals between frames."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..model.arrays import Ints, true_runs

@@ -1,7 +1,5 @@
 """The spread of a signed error. Its mean is zero even on bad clips, so the mean says nothing."""
 
-from __future__ import annotations
-
 from math import sqrt
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Interpolation triplets and the true time of their middle frame (the paper's section 5.2)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..model.arrays import NO_INDICES, Floats, Ints

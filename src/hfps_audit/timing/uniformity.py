@@ -1,7 +1,5 @@
 """Whether frames are evenly spaced, and where they are not (Al Shafi and Suma, section 4.1)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Averaging windows: the label's offset δ, and which are evenly spaced (the paper's section 3)."""
 
-from __future__ import annotations
-
 from math import sqrt
 
 import numpy as np

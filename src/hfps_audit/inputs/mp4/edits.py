@@ -1,7 +1,5 @@
 """`elst` (edit list): which stored frames are shown, and in what order."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A track's samples in movie fragments: `trex` and `tfhd` defaults, `tfdt` times, `trun` runs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 from struct import Struct

@@ -1,7 +1,5 @@
 """The top level of a file: where the movie header, the fragments and the media lie."""
 
-from __future__ import annotations
-
 import zlib
 from struct import Struct
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Puts tracks, samples, fragments, edits and tags together into a `Clip`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace

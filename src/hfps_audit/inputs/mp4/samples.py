@@ -1,7 +1,5 @@
 """A track's sample tables, expanded to one time and one size for each sample."""
 
-from __future__ import annotations
-
 from struct import Struct
 from typing import Any, NamedTuple
 

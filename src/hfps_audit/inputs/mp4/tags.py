@@ -1,7 +1,5 @@
 """The few tags that bear on an audit. No other tag is read, so location never is."""
 
-from __future__ import annotations
-
 import re
 import struct
 from collections.abc import Iterator

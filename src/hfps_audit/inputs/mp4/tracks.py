@@ -1,7 +1,5 @@
 """Track headers, and the choice of the main video track."""
 
-from __future__ import annotations
-
 from struct import Struct
 from typing import NamedTuple
 

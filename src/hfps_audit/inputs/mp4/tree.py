@@ -1,7 +1,5 @@
 """Every atom of a file with a summary of its contents, for people to read."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple

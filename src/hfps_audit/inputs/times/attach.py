@@ -1,7 +1,5 @@
 """Makes a clip of a times file, or gives its times to a clip that has pictures."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Which column is the clock, and in what unit. What the file does not say is asked for."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 from itertools import pairwise

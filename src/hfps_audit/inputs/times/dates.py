@@ -1,7 +1,5 @@
 """Times of day, with or without a date and a zone."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Delimited text. The first rows show the layout, and numpy then reads whole columns."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Sequence

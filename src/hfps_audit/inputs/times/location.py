@@ -1,7 +1,5 @@
 """Finds each clip's times file from the pattern that `--times` gives."""
 
-from __future__ import annotations
-
 import os
 import re
 

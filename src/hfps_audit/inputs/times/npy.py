@@ -1,7 +1,5 @@
 """A numpy array of times: one column, several, or named fields. Nothing is unpickled."""
 
-from __future__ import annotations
-
 import io
 import warnings
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """From a column of cells to whole ticks. Seconds since 1970 with nine decimals fit no float."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 

@@ -1,7 +1,5 @@
 """Why a clock or a frame counter steps back: it wraps, rows are out of order, or it restarts."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ...model.arrays import Ints, prefix_sums

@@ -1,7 +1,5 @@
 """What a times file is before any column has a meaning."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any

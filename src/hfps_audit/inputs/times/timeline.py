@@ -1,7 +1,5 @@
 """From the bytes of a times file to a timeline."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
