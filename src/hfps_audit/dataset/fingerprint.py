@@ -23,6 +23,7 @@ _LEAST_RUN_BITS = 40  # runs of sizes with less variety can agree by chance
 
 _GAP_FRAMES = 6  # a change is between pictures this far apart
 _SAMPLED_KEYFRAMES, _PROBES, _CELLS = 6, 12, 256
+_DARK_LEVELS = 8  # or noise would rule in a dark row
 _LEAST_CHANGE = 0.01  # of a row's brightness; compression changes a cell by less
 _SAME_CHANGE, _SAME_SCENE = 0.8, 0.8  # correlations
 _FEWEST_PROBES, _AGREEING_SHARE = 3, 0.75
@@ -32,7 +33,7 @@ _PROBE = np.dtype([("frame", "<i4"), ("scene", "i1", _CELLS), ("change", "i1", _
 
 class Thumbnails(NamedTuple):
     frames: Ints
-    cells: Image  # upright, and each row over its own mean, which takes out flicker
+    cells: Image  # upright, and each row relative to its own mean, which takes out flicker
 
 
 def packet_hashes(frame_bytes: Ints) -> Ints:
@@ -73,7 +74,8 @@ def read_thumbnails(request: tuple[str, Clip, bool]) -> Thumbnails:
                 for number, picture in frames:
                     luma = framing_of(picture, frames.notes).upright(thumbnail(picture))[..., 0]
                     numbers.append(number)
-                    cells.append((luma / (luma.mean(axis=1, keepdims=True) + 1)).astype(np.float16))
+                    means = luma.mean(axis=1, keepdims=True)
+                    cells.append(((luma - means) / (means + _DARK_LEVELS)).astype(np.float16))
     frames_seen, rows = np.unique(np.array(numbers, np.int64), return_index=True)
     return Thumbnails(frames_seen, np.reshape(cells, (-1, _CELLS))[rows])
 
@@ -86,7 +88,7 @@ def probes_of(thumbnails: Thumbnails) -> str:
     best = [part[strength[part].argmax()] for part in parts if len(part)]
     probes = np.zeros(len(best), _PROBE)
     probes["frame"] = thumbnails.frames[rows[best]]
-    probes["scene"] = _as_bytes(thumbnails.cells[rows[best]].astype(np.float32) - 1)
+    probes["scene"] = _as_bytes(thumbnails.cells[rows[best]].astype(np.float32))
     probes["change"] = _as_bytes(changes[best]) * (strength[best, None] > _LEAST_CHANGE)
     return as_text(probes)
 
@@ -103,7 +105,7 @@ class Probes:
 
     def resembling(self, thumbnails: Thumbnails) -> set[str]:
         """The clips that show the same scene, as a copy does and another take may."""
-        likeness = self._scenes @ _unit(thumbnails.cells.astype(np.float32) - 1).T
+        likeness = self._scenes @ _unit(thumbnails.cells).T
         return set(self._owners[likeness.max(axis=1, initial=0) > _SAME_SCENE].tolist())
 
     def found_in(self, thumbnails: Thumbnails) -> Iterator[str]:

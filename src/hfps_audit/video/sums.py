@@ -6,7 +6,7 @@ import pickle
 import tempfile
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator
-from typing import IO, Any, Generic, Protocol, TypeVar
+from typing import IO, Any, Generic, TypeVar
 
 import numpy as np
 
@@ -19,23 +19,18 @@ T = TypeVar("T")
 _MEMORY_BYTES = 48 << 20
 
 
-class Sized(Protocol):
-    @property
-    def nbytes(self) -> int: ...
-
-
 class Shelf:
-    """Keeps a thing until it has been taken as often as it was put: in memory, then on disk."""
+    """Keeps an array or a flow until it has been taken as often as it was put: in memory, then on disk."""
 
     def __init__(self, folder: str) -> None:
         self._folder, self._room_bytes = folder, _MEMORY_BYTES
         self._uses: Counter[Hashable] = Counter()
-        self._held: dict[Hashable, Sized] = {}
+        self._held: dict[Hashable, Any] = {}
         self._filed: dict[Hashable, tuple[int, int]] = {}  # the offset, and the size in bytes
         self._free: defaultdict[int, list[int]] = defaultdict(list)  # offsets, by size in bytes
         self._file: IO[bytes] | None = None
 
-    def put(self, key: Hashable, thing: Sized) -> None:
+    def put(self, key: Hashable, thing: Any) -> None:
         self._uses[key] += 1
         if self._uses[key] > 1:
             return

@@ -225,3 +225,10 @@ def test_remuxed_clip_keeps_its_split(cli):
         write(f"d/{number}.mov", pan(number))
     cli("synth", *flags)
     assert before.items() <= splits().items()
+
+
+def test_two_takes_that_fade_in_from_black_stay_apart(cli):
+    for number in range(2):
+        faint = [(picture // 16 + 120) * (at > 8) for at, picture in enumerate(pan(number, 30))]
+        write(f"d/{number}.mov", [picture.astype("u1") for picture in faint])
+    assert recordings("--split", "test=0.5", "--min-motion", "0") == [["0"], ["1"]]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
@@ -69,17 +69,17 @@ def cautions(
     works: Sequence[Work],
     recipe: Recipe,
 ) -> Iterator[str]:
-    unused, with_places = [], {w.footage.stored.name for w in works if any(w.plan.places.values())}
-    for clip in clips:
-        if clip.left_out:
-            counts = ", ".join(f"{n:,} for {reason}" for reason, n in clip.left_out.items())
-            yield f"{clip.path}: pairs left out: {counts}"
-        elif not clip.pairs and clip.name in with_places:
-            unused.append(clip)
-        elif not clip.pairs:
-            what = "triplet" if recipe.policy.stride else "usable window"
-            yield f"{clip.path}: no pair, as it has no {what} of that size"
-    if unused:
+    sifted = [clip for clip in clips if clip.left_out]
+    for group in [[clip] for clip in sifted] if len(sifted) <= _MOST_LISTED else [sifted]:
+        reasons = sum((Counter(clip.left_out) for clip in group), Counter())
+        counts = ", ".join(f"{count:,} for {reason}" for reason, count in reasons.items())
+        yield f"{_some(group)}: pairs left out: {counts}"
+    with_places = {work.footage.stored.name for work in works if any(work.plan.places.values())}
+    empty = [clip for clip in clips if not clip.pairs and not clip.left_out]
+    if short := [clip for clip in empty if clip.name not in with_places]:
+        what = "triplet" if recipe.policy.stride else "usable window"
+        yield f"{_some(short)}: no pair, as there is no {what} of that size"
+    if unused := [clip for clip in empty if clip.name in with_places]:
         yield f"{_some(unused)} had no turn; raise --pairs to use every clip"
     if recipe.pairs and len(pairs) < recipe.pairs:
         yield f"the footage ran out at {len(pairs):,} of the {recipe.pairs:,} pairs asked for"
