@@ -20,7 +20,7 @@ _MEMORY_BYTES = 48 << 20
 
 
 class Shelf:
-    """Keeps an array or a flow until it has been taken as often as it was put: in memory, then on disk."""
+    """Keeps a thing until it is taken as often as it was put: in memory, then on disk."""
 
     def __init__(self, folder: str) -> None:
         self._folder, self._room_bytes = folder, _MEMORY_BYTES
