@@ -129,7 +129,7 @@ def exercise(data):
         json.dumps(clip_record(result), allow_nan=False)
         if len(data) < 4096:  # the rest would take too long on the playable clips
             with suppress(hfps_audit.ClipError):
-                list(list_atoms(Reader.of_bytes(data)))
+                list(list_atoms(Reader(io.BytesIO(data))))
             with suppress(hfps_audit.ClipError):
                 hfps_audit.explain(io.BytesIO(data))
     return result.verdict

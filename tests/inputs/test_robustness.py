@@ -118,7 +118,7 @@ def test_file_that_shrinks_while_it_is_read(after_reads):
 
 def test_atom_that_ends_inside_a_bit_field():
     data = atom(b"moov", full(b"mdhd", bytes(16)), full(b"sidx", words(1, 1, 0, 0, 9)))
-    summaries = [node.summary for node in list_atoms(Reader.of_bytes(data))]
+    summaries = [node.summary for node in list_atoms(Reader(io.BytesIO(data)))]
     assert summaries == ["", "", ""]
 
 

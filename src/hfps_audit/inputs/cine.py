@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model.arrays import NO_INDICES, Ints
 from ..model.clip import Clip, Media, Note, Origin
-from ..model.errors import ClipError, MalformedError, TruncatedError
+from ..model.errors import ClipError, MalformedError
 from ..model.limits import MAX_FRAMES, MAX_SPAN_TICKS, check_limit
 from .byte_reader import Reader
 
@@ -82,13 +82,8 @@ def read_cine(reader: Reader, path: str | None, evidence: bool) -> Clip:
     return Clip(ticks, timescale, cuts, origin, media, path, notes)
 
 
-def _require(reader: Reader, end: int) -> None:
-    if end > reader.size:
-        raise TruncatedError(f"the file is cut short: it needs {end:,} bytes, not {reader.size:,}")
-
-
 def _fields(reader: Reader, offset: int, layout: Struct) -> tuple[Any, ...]:
-    _require(reader, offset + layout.size)
+    reader.require(offset + layout.size)
     return layout.unpack(reader.read(offset, layout.size))
 
 
@@ -99,7 +94,7 @@ def _end_of_pictures(reader: Reader, index_at: int, frames: int) -> int:
     if last_at < index_at + 8 * frames or note_bytes < 8:
         raise MalformedError(f"the index points at byte {last_at:,}, where there is no picture")
     end: int = last_at + note_bytes + _fields(reader, last_at + note_bytes - 4, _U32)[0]
-    _require(reader, end)
+    reader.require(end)
     return end
 
 

@@ -2,8 +2,9 @@
 
 import re
 from array import array
+from dataclasses import replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import av
 import numpy as np
@@ -19,7 +20,9 @@ from ..model.errors import (
 )
 from ..model.limits import MAX_FRAMES, MAX_SPAN_TICKS, check_limit
 from .ffmpeg import open_container
-from .mp4.signatures import CAMERA_NAME, ENCODER_NAME, FIRST_SAMPLE_BYTES, find_signature, log_curve
+from .mp4.signatures import FIRST_SAMPLE_BYTES, identify
+from .mp4.tags import FACTS
+from .mp4.tracks import skip_previews
 
 _UNTIMED = {"avi": "AVI", "h264": "raw H.264", "hevc": "raw HEVC"}
 _ASSUMED_FPS = Fraction(25)  # as FFmpeg does
@@ -27,6 +30,9 @@ _MOST_REORDERED = 32
 _TRAILING_FRAMES, _TRAILING_SECONDS = 3, 0.2  # the last frame may be held, or delayed
 _NO_TIME = -(2**63)
 _PROGRESSIVE = (0, 1)  # FFmpeg's field orders: unknown, and progressive
+# FFmpeg keeps the keys of a movie's tags, but not their case. AVI's writer is its "software".
+_FACTS = {key.decode("latin-1").lower(): fact for key, fact in FACTS.items()}
+_FACTS["software"] = "encoder"
 _CODECS = {
     "h264": "H.264",
     "mpeg4": "MPEG-4",
@@ -35,13 +41,6 @@ _CODECS = {
     "prores": "ProRes",
     "rawvideo": "raw",
 }
-
-
-class _Packets(NamedTuple):
-    times: Ints  # in decode order
-    sizes: Ints
-    head: bytes  # of the first
-    is_keyframe: Bools
 
 
 def read_demuxed(
@@ -57,9 +56,9 @@ def read_demuxed(
             is_avc = codec and codec.name == "h264" and demuxer != "matroska"
             if is_avc and int(getattr(codec, "field_order", 0)) not in _PROGRESSIVE:
                 raise UnsupportedError("the video is interlaced, so its packets may be fields")
-            packets = _list_packets(container, stream, by_decode_time=demuxer == "avi")
-            origin = _identify(container, stream, packets.head + header, untimed)
-            index, tick, times = stream.index, stream.time_base, packets.times
+            times, sizes, is_keyframe, head = _list_packets(container, stream, demuxer == "avi")
+            origin = _identify(container, stream, head + header, untimed)
+            index, tick = stream.index, stream.time_base
             _check_length(container, stream, demuxer, times)
             if demuxer == "avi" and len(times) > 1 and codec and codec.has_b_frames:
                 step = _usual_step(times)
@@ -85,9 +84,9 @@ def read_demuxed(
         ticks=stored * tick.numerator,
         first_packet_ticks=times.item(0) * tick.numerator,
         shown=slice(None),
-        starts_before_keyframe=not packets.is_keyframe[0] or bool(order[0]),
-        frame_bytes=packets.sizes[order] if evidence else None,
-        keyframes=np.flatnonzero(packets.is_keyframe[order]) if evidence and not untimed else None,
+        starts_before_keyframe=not is_keyframe[0] or bool(order[0]),
+        frame_bytes=sizes[order] if evidence else None,
+        keyframes=np.flatnonzero(is_keyframe[order]) if evidence and not untimed else None,
         is_counted=untimed is not None,
     )
     ticks = media.ticks - media.ticks[0]
@@ -102,20 +101,17 @@ def _choose_video(container: Any, track: int | None) -> tuple[Any, tuple[Note, .
     if not wanted:
         named = "" if track is None else f" {track}"
         raise NotAMovieError(f"it has no video track{named}", "no-video")
-
-    def area(stream: Any) -> int:
-        codec = stream.codec_context
-        return int(codec.width * codec.height) if codec else 0
-
-    largest = max(map(area, wanted))
-    main = next(stream for stream in wanted if 4 * area(stream) > largest or not largest)
-    rivals = ", ".join(str(stream.index) for stream in wanted if stream is not main)
-    message = f"track {main.index} was audited; --track picks another: {rivals}"
-    return main, (("other-tracks", message),) if rivals else ()
+    codecs = [stream.codec_context for stream in wanted]
+    areas = [codec.width * codec.height if codec else 0 for codec in codecs]
+    at, notes = skip_previews([stream.index for stream in wanted], areas)
+    return wanted[at], notes
 
 
-def _list_packets(container: Any, stream: Any, by_decode_time: bool) -> _Packets:
-    """AVI numbers its packets, and leaves a number out for a frame that was dropped."""
+def _list_packets(container: Any, stream: Any, is_avi: bool) -> tuple[Ints, Ints, Bools, bytes]:
+    """Each one's time, size and whether it is a keyframe, in decode order; and the first's start.
+
+    AVI numbers its packets, and leaves a number out for a frame that was dropped.
+    """
     times, sizes, keys = array("q"), array("q"), array("b")
     head = b""
     for packet in container.demux(stream):
@@ -124,11 +120,11 @@ def _list_packets(container: Any, stream: Any, by_decode_time: bool) -> _Packets
                 head = bytes(packet)[:FIRST_SAMPLE_BYTES]
             elif len(times) == MAX_FRAMES:
                 check_limit(len(times) + 1, MAX_FRAMES, "frames or more")
-            time = packet.dts if by_decode_time else packet.pts
+            time = packet.dts if is_avi else packet.pts
             times.append(_NO_TIME if time is None else time)
             sizes.append(size)
             keys.append(packet.is_keyframe)
-    return _Packets(np.array(times), np.array(sizes), head, np.array(keys, bool))
+    return np.array(times), np.array(sizes), np.array(keys, bool), head
 
 
 def _usual_step(times: Ints) -> int:
@@ -169,35 +165,18 @@ def _check_order(times: Ints) -> None:
 def _identify(container: Any, stream: Any, first_bytes: bytes, untimed: str | None) -> Origin:
     """No camera is known to write these, so at best they are a copy of a camera's stream."""
     outer, inner = ({k.lower(): v for k, v in x.metadata.items()} for x in (container, stream))
-    tags = outer | inner
-
-    def tag(*keys: str) -> str | None:
-        return next((str(tags[key])[:256] for key in keys if tags.get(key)), None)
-
-    writers = [
-        each[key][:256] for each in (inner, outer) for key in ("encoder", "software") if key in each
-    ]
-    encoder = next(filter(ENCODER_NAME.search, writers), None) or find_signature(first_bytes)
+    tags = [(_FACTS[k], v[:256]) for k, v in (*inner.items(), *outer.items()) if v and k in _FACTS]
+    handler = (outer | inner).get("handler_name", "")[:256]
     muxer = (outer.get("encoder") or outer.get("software") or "")[:256] or None
-    make = tag("com.apple.quicktime.make", "com.android.manufacturer", "make")
-    model = tag("com.apple.quicktime.model", "com.android.model", "model")
-    handler = tag("handler_name") or ""
-    trace = model or make or (handler if CAMERA_NAME.search(handler) else None)
     codec = stream.codec_context
     name = codec and codec.codec.canonical_name
-    return Origin(
-        make=make,
-        model=model,
+    return replace(
+        identify(tags, ["", handler], first_bytes),
         codec=name and _CODECS.get(name, name.upper()),
         width=(codec and codec.width) or None,
         height=(codec and codec.height) or None,
-        encoder=encoder or next(iter(writers), None),
-        software_encoder=encoder,
         software_muxer=muxer,
-        camera_trace=trace or ("Android" if "com.android.version" in tags else None),
-        camera=model or make,
         is_remuxed=True,
         rewritten=f"{muxer or 'software'} wrote this file",
         untimed=untimed,
-        curve=log_curve(tag("com.dji.camera.colorgammasxs", "com.apple.proapps.customgamma")),
     )

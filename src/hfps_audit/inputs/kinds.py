@@ -3,7 +3,7 @@
 import os
 import re
 
-from ..model.errors import NotAMovieError, TruncatedError
+from ..model.errors import NotAMovieError
 from ..model.file_names import TIMES_SUFFIXES, VIDEO_SUFFIXES
 from .byte_reader import Reader
 from .mp4.layout import TOP_LEVEL
@@ -83,9 +83,8 @@ def refuse_by_start(data: bytes) -> None:
 
 def require_whole(reader: Reader, kind: str) -> None:
     """FFmpeg lists what there is of a cut-off file without complaint, and a part must not pass."""
-    end = _matroska_end(reader) if kind == "matroska" else _avi_end(reader) if kind == "avi" else 0
-    if end > reader.size:
-        raise TruncatedError(f"the file is cut short: it needs {end:,} bytes, not {reader.size:,}")
+    if find_end := {"matroska": _matroska_end, "avi": _avi_end}.get(kind):
+        reader.require(find_end(reader))
 
 
 def _matroska_end(reader: Reader) -> int:

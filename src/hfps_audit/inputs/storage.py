@@ -5,16 +5,12 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import IO
 
 from ..model.clip import Location
 from ..model.errors import SettingError, UnreadableError
 from ..model.urls import is_url, redact
 from .byte_reader import Reader
-
-_REMOTE_READ_AHEAD = 16 << 10
-_REMOTE_PREFETCH_BYTES = 64 << 20
 
 
 def display_name(source: Location) -> str | None:
@@ -25,13 +21,9 @@ def display_name(source: Location) -> str | None:
 @contextmanager
 def open_reader(source: Location) -> Iterator[Reader]:
     with open_binary(source) as file:
-        size = file.seek(0, os.SEEK_END)
-        fetch = partial(_read_at, file)
-        if isinstance(source, str) and is_url(source):
-            yield Reader(fetch, size, _REMOTE_READ_AHEAD, _REMOTE_PREFETCH_BYTES)
-        else:
-            yield Reader(fetch, size)
-        if file.seek(0, os.SEEK_END) < size:
+        reader = Reader(file, is_remote=isinstance(source, str) and is_url(source))
+        yield reader
+        if file.seek(0, os.SEEK_END) < reader.size:
             raise UnreadableError("the file shrank while it was read", "changed-while-read")
 
 
@@ -71,11 +63,3 @@ def _open_regular_file(path: str, flags: int) -> int:
         kind = "a folder" if stat.S_ISDIR(mode) else "a pipe" if stat.S_ISFIFO(mode) else "a device"
         raise UnreadableError(f"this is {kind}, not a regular file", "not-a-file")
     return descriptor
-
-
-def _read_at(file: IO[bytes], offset: int, length: int) -> bytes:
-    file.seek(offset)
-    data = file.read(length)
-    while len(data) < length and (more := file.read(length - len(data))):
-        data += more
-    return data

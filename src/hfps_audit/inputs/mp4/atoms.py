@@ -15,8 +15,7 @@ from ..byte_reader import Reader
 
 U32 = Struct(">I")
 VERSION_AND_COUNT = Struct(">B3xI")
-_unpack_header = Struct(">I4s").unpack_from
-_unpack_large_size = Struct(">Q").unpack_from
+_HEADER = Struct(">I4s")
 
 # Tags and padding. Damage in one of these ends its parent's list and blocks nothing.
 _DISPENSABLE = {b"udta", b"meta", b"uuid", b"free", b"skip", b"wide", b"\0\0\0\0"}
@@ -40,6 +39,11 @@ class Atom(NamedTuple):
             atom = atom.parent
         return f"{'/'.join(reversed(names))} at byte {self.start:,}"
 
+    @property
+    def damage(self) -> str:
+        left = self.end - self.start
+        return f"{self.where} claims {self.bad_size:,} bytes, and {left:,} are left"
+
 
 def root(reader: Reader) -> Atom:
     """The whole file, as the parent of the top-level atoms."""
@@ -49,26 +53,20 @@ def root(reader: Reader) -> Atom:
 def walk(reader: Reader, parent: Atom, skip: int = 0) -> Iterator[Atom]:
     """The children of `parent`, from `skip` bytes into it. One with a bad size comes last."""
     position, end = parent.body + skip, parent.end
-    buffer, buffer_start, last_header = b"", 0, -1
-    new = tuple.__new__
     for _ in range(MAX_SIBLING_ATOMS):
         if end - position < 8:  # Apple ends udta with four zero bytes
             return
-        if position > last_header:
-            buffer, buffer_start = reader.window(position, 16)
-            last_header = buffer_start + len(buffer) - 16
-        size, kind = _unpack_header(buffer, position - buffer_start)
-        body = position + 8
+        header, body = reader.read(position, 16), position + 8
+        size, kind = _HEADER.unpack_from(header)
         if size == 1 and end - position >= 16:
-            (size,) = _unpack_large_size(buffer, body - buffer_start)
-            body += 8
+            size, body = int.from_bytes(header[8:]), body + 8
         elif size == 0:
             size = end - position
         stop = position + size
         if not body <= stop <= end:
             yield Atom(kind, position, body, end, parent, size)
             return
-        yield new(Atom, (kind, position, body, stop, parent, None))
+        yield Atom(kind, position, body, stop, parent)
         position = stop
     check_limit(MAX_SIBLING_ATOMS + 1, MAX_SIBLING_ATOMS, "or more atoms side by side")
 
@@ -77,13 +75,13 @@ def children(reader: Reader, parent: Atom) -> list[Atom]:
     """The children of an atom that timing depends on; damage there is an error."""
     atoms = list(walk(reader, parent))
     if atoms and atoms[-1].bad_size is not None and atoms[-1].kind not in _DISPENSABLE:
-        raise MalformedError(describe_bad_size(atoms[-1]))
+        raise MalformedError(atoms[-1].damage)
     return atoms
 
 
 def by_kind(reader: Reader, parent: Atom) -> dict[bytes, Atom]:
     """The first child of each type."""
-    return {atom[0]: atom for atom in reversed(children(reader, parent))}
+    return {atom.kind: atom for atom in reversed(children(reader, parent))}
 
 
 def required(atoms: dict[bytes, Atom], parent: Atom, *kinds: bytes) -> Atom:
@@ -92,10 +90,6 @@ def required(atoms: dict[bytes, Atom], parent: Atom, *kinds: bytes) -> Atom:
         if kind in atoms:
             return atoms[kind]
     raise MalformedError(f"{parent.where} has no {kinds[0].decode()} atom")
-
-
-def describe_bad_size(atom: Atom) -> str:
-    return f"{atom.where} claims {atom.bad_size:,} bytes, and {atom.end - atom.start:,} are left"
 
 
 def meta_header_bytes(reader: Reader, meta: Atom) -> int:
@@ -112,8 +106,12 @@ def fields(reader: Reader, atom: Atom, layout: Struct) -> tuple[Any, ...]:
     """The fixed fields at the start of an atom's payload."""
     if atom.end - atom.body < layout.size:
         raise MalformedError(f"{atom.where} is too short for its fields")
-    buffer, start = reader.window(atom.body, layout.size)
-    return layout.unpack_from(buffer, atom.body - start)
+    return layout.unpack(reader.read(atom.body, layout.size))
+
+
+def versioned(reader: Reader, atom: Atom, layouts: tuple[Struct, Struct]) -> tuple[Any, ...]:
+    """Fields that are wider in version 1."""
+    return fields(reader, atom, layouts[payload(reader, atom, 1) == b"\1"])
 
 
 def entries(
@@ -126,5 +124,4 @@ def entries(
     if offset + length > atom.end:
         raise MalformedError(f"{atom.where} claims {count:,} entries, more than it has room for")
     reader.reserve(length)
-    buffer, start = reader.window(offset, length)
-    return np.frombuffer(buffer, entry, count, offset - start)
+    return np.frombuffer(reader.read(offset, length), entry)

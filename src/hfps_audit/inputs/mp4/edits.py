@@ -11,6 +11,7 @@ from ...model.errors import MalformedError, UnsupportedError
 from ...model.limits import MAX_EDITS, MAX_FRAMES, MAX_SPAN_TICKS, check_limit
 from ..byte_reader import Reader
 from .atoms import VERSION_AND_COUNT, Atom, by_kind, entries, fields
+from .tracks import Track, read_timescale
 
 _ENTRY = tuple(
     np.dtype([("duration", f">u{width}"), ("media_time", f">i{width}"), ("rate", ">i4")])
@@ -30,13 +31,7 @@ class Edits(NamedTuple):
     delay_seconds: float = 0.0  # of the empty edits that come first
 
 
-class Shown(NamedTuple):
-    ticks: Ints  # from the first shown frame
-    cuts: Ints
-    positions: slice | Ints  # of each frame among the sorted media times
-
-
-def everything(*notes: Note, ffmpeg_misreads: bool = False) -> Edits:
+def _everything(*notes: Note, ffmpeg_misreads: bool = False) -> Edits:
     return Edits(np.array([-_FOREVER]), np.array([_FOREVER]), notes, ffmpeg_misreads)
 
 
@@ -46,29 +41,23 @@ def read_edit_table(reader: Reader, elst: Atom) -> NDArray[Any]:
     return entries(reader, elst, _ENTRY[version == 1], count)
 
 
-def read_edits(reader: Reader, edts: Atom, movie_timescale: int, timescale: int) -> Edits:
-    elst = by_kind(reader, edts).get(b"elst")
-    if elst is None:
-        return everything()
-    table = read_edit_table(reader, elst)
-    if not len(table):
-        return everything()
+def read_edits(reader: Reader, track: Track, mvhd: Atom, timescale: int) -> Edits:
+    edts = track.parts.get(b"edts")
+    elst = edts and by_kind(reader, edts).get(b"elst")
+    if not elst or not len(table := read_edit_table(reader, elst)):
+        return _everything()
 
+    movie_timescale = read_timescale(reader, mvhd)
     media_times = table["media_time"].astype(np.int64)
-    earliest = media_times.min()
-    if earliest < -1:
+    if (earliest := media_times.min()) < -1:
         raise MalformedError(f"{elst.where} has an edit that starts at {earliest}")
-    has_late_gap, delay_seconds = False, 0.0
-    if earliest == -1:  # an empty edit shows nothing
-        is_empty = media_times == -1
-        delay_seconds = (
-            float(table["duration"][: is_empty.argmin()].sum(dtype=float)) / movie_timescale
-        )
-        table, media_times = table[~is_empty], media_times[~is_empty]
-        has_late_gap = bool((is_empty[1:] > is_empty[:-1]).any())
+    is_empty = media_times == -1  # such an edit shows nothing
+    delay_seconds = float(table["duration"][: is_empty.argmin()].sum(dtype=float)) / movie_timescale
+    has_late_gap = bool((is_empty[1:] > is_empty[:-1]).any())
+    table, media_times = table[~is_empty], media_times[~is_empty]
     if not len(table):
         note = ("edit-ignored", "the edit list selects no media, so every frame was audited")
-        return everything(note, ffmpeg_misreads=True)
+        return _everything(note, ffmpeg_misreads=True)
 
     starts = np.minimum(media_times, _FOREVER)
     if len(table) == 1 and table["duration"][0] == 0:
@@ -105,18 +94,18 @@ def for_fragments(edits: Edits, moov_ticks: Ints, ticks: Ints) -> Edits:
     return Edits(np.array([start]), np.array([_FOREVER]), notes, misreads, edits.delay_seconds)
 
 
-def apply_edits(media_ticks: Ints, edits: Edits) -> Shown:
-    """Select from sorted `media_ticks` and lay the edits end to end."""
+def apply_edits(media_ticks: Ints, edits: Edits) -> tuple[Ints, Ints, slice | Ints]:
+    """The edits end to end: ticks from 0, cuts, and each frame's place in sorted `media_ticks`."""
     first, stop = media_ticks.searchsorted(edits.starts), media_ticks.searchsorted(edits.ends)
     if len(first) == 1:
         positions = slice(first[0], stop[0])
         ticks = media_ticks[positions]
-        return Shown(ticks - ticks[:1], NO_INDICES, positions)
+        return ticks - ticks[:1], NO_INDICES, positions
 
     used = stop > first
     first, stop, starts, ends = first[used], stop[used], edits.starts[used], edits.ends[used]
     if not len(first):
-        return Shown(NO_INDICES, NO_INDICES, NO_INDICES)
+        return NO_INDICES, NO_INDICES, NO_INDICES
     frames_before = prefix_sums(stop - first)
     check_limit(int(frames_before[-1]), MAX_FRAMES, "frames after edits")
 
@@ -128,7 +117,7 @@ def apply_edits(media_ticks: Ints, edits: Edits) -> Shown:
     intervals = np.diff(media_ticks[indices])
     intervals[cuts] = (tails[:-1] + heads[1:])[is_cut]
     check_limit(intervals.sum(dtype=float), MAX_SPAN_TICKS, "ticks of duration")
-    return Shown(prefix_sums(intervals), cuts, indices)
+    return prefix_sums(intervals), cuts, indices
 
 
 def _media_spans(

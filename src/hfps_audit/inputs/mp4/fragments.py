@@ -1,7 +1,6 @@
 """A track's samples in movie fragments: `trex` and `tfhd` defaults, `tfdt` times, `trun` runs."""
 
 from collections.abc import Iterator
-from functools import cache
 from struct import Struct
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from ...model.clip import Note
 from ...model.errors import MalformedError, TruncatedError, UnsupportedError
 from ...model.limits import MAX_FRAMES, MAX_SPAN_TICKS, check_limit
 from ..byte_reader import Reader
-from .atoms import U32, Atom, children, fields, required
+from .atoms import U32, Atom, children, fields, required, versioned
 from .samples import Samples, check_durations, check_media_end
 
 _TREX = Struct(">4xI4xIII")  # track id; default duration, size and flags
@@ -44,7 +43,7 @@ class Run(NamedTuple):
 
 def read_fragment(reader: Reader, moof: Atom) -> Iterator[Run]:
     reader.reserve(moof.end - moof.start)
-    reader.window(moof.start, moof.end - moof.start)  # one fetch for all that follows
+    reader.read(moof.start, moof.end - moof.start + 16)  # one fetch, up to the next atom's body
     for traf in children(reader, moof):
         if traf.kind != b"traf":
             continue
@@ -54,7 +53,7 @@ def read_fragment(reader: Reader, moof: Atom) -> Iterator[Run]:
         track_id, base, _, *defaults = header
         start_ticks = _ABSENT
         if tfdt := parts.get(b"tfdt"):
-            (start_ticks,) = fields(reader, tfdt, _TFDT[reader.read(tfdt.body, 1) == b"\1"])
+            (start_ticks,) = versioned(reader, tfdt, _TFDT)
         elif flags & _DURATION_IS_EMPTY:
             raise UnsupportedError("a fragment declares a pause, and no tfdt says when it ends")
         for trun in (atom for atom in atoms if atom.kind == b"trun"):
@@ -75,16 +74,10 @@ def _flagged(
 ) -> tuple[int, int, list[int]]:
     """An atom's flags, where its fields end, and those: one word, then the `optional` ones."""
     (flags,) = fields(reader, atom, U32)
-    layout, places = _layout(flags & 0x3F, optional)
-    values = (*fields(reader, atom, layout), _ABSENT)
-    return flags, atom.body + layout.size, [values[at] for at in places]
-
-
-@cache
-def _layout(flags: int, optional: tuple[tuple[int, str], ...]) -> tuple[Struct, list[int]]:
-    present = [field for field in optional if flags & field[0]]
-    places = [1 + present.index(field) if field in present else -1 for field in optional]
-    return Struct(">4xI" + "".join(code for _, code in present)), [0, *places]
+    layout = Struct(">4xI" + "".join([code for bit, code in optional if flags & bit]))
+    word, *present = fields(reader, atom, layout)
+    values = [present.pop(0) if flags & bit else _ABSENT for bit, _ in optional]
+    return flags, atom.body + layout.size, [word, *values]
 
 
 def append_fragments(

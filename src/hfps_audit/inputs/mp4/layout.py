@@ -1,5 +1,6 @@
 """The top level of a file: where the movie header, the fragments and the media lie."""
 
+import io
 import zlib
 from struct import Struct
 from typing import NamedTuple
@@ -9,19 +10,7 @@ import numpy as np
 from ...model.clip import Note
 from ...model.errors import MalformedError, TruncatedError, UnsupportedError
 from ..byte_reader import Reader
-from .atoms import (
-    U32,
-    Atom,
-    by_kind,
-    children,
-    describe_bad_size,
-    entries,
-    fields,
-    payload,
-    required,
-    root,
-    walk,
-)
+from .atoms import U32, Atom, by_kind, children, entries, fields, payload, required, root, walk
 from .fragments import Run, read_fragment
 
 TOP_LEVEL = frozenset(
@@ -68,7 +57,7 @@ def read_layout(reader: Reader) -> Layout:
         elif kind == b"moov" and moov is None:
             moov = last
             if moov.end - moov.start <= reader.prefetch_bytes:
-                reader.window(moov.start, moov.end - moov.start)
+                reader.read(moov.start, moov.end - moov.start + 16)  # with the next atom's header
     if last.bad_size is not None and last.start == media_end:
         media_end = reader.size  # JCodec leaves the header out of the size of its mdat
     if moov is None:
@@ -99,12 +88,12 @@ def inflate(reader: Reader, cmov: Atom) -> Reader:
         raise MalformedError(f"{cmvd.where} does not inflate: {error}") from error
     if len(data) > size or not inflater.eof:
         raise MalformedError(f"{cmvd.where} does not inflate to the {size:,} bytes it declares")
-    return Reader.of_bytes(data)
+    return Reader(io.BytesIO(data))
 
 
 def _no_moov(last: Atom, has_fragments: bool) -> MalformedError:
     if last.kind == b"moov":
-        return TruncatedError(f"the file is cut short: {describe_bad_size(last)}")
+        return TruncatedError(f"the file is cut short: {last.damage}")
     cause = (
         "this is a media segment without its initialisation segment"
         if has_fragments
@@ -116,7 +105,7 @@ def _no_moov(last: Atom, has_fragments: bool) -> MalformedError:
 def _check_tail(last: Atom, file_size: int, has_fragments: bool) -> None:
     """A vendor's trailer is harmless after a whole table; among fragments it could hide more."""
     if last.bad_size is not None and last.kind in TOP_LEVEL:
-        raise TruncatedError(f"the file is cut short: {describe_bad_size(last)}")
+        raise TruncatedError(f"the file is cut short: {last.damage}")
     unread = last.bad_size is not None or last.end < file_size or not last.kind.strip(b"\0")
     if has_fragments and unread:
         offset = last.end if last.end < file_size else last.start

@@ -56,7 +56,7 @@ def read_samples(reader: Reader, stbl: Atom, tables: dict[bytes, Atom], media_en
     sizes = read_sizes(reader, required(tables, stbl, b"stsz", b"stz2"))
     first_offset = _check_chunks(reader, stbl, tables, sizes, media_end)
     durations = _expand(run_lengths, run_durations, count)
-    check_durations(durations[:-1], stts)
+    check_durations(durations[:-1], stts.where)
     decode_ticks = prefix_sums(durations)
     ticks = decode_ticks[:-1]
 
@@ -81,13 +81,10 @@ def read_samples(reader: Reader, stbl: Atom, tables: dict[bytes, Atom], media_en
     return Samples(ticks, sizes, is_keyframe, first_offset, end_ticks, last_ticks, notes)
 
 
-def check_durations(durations: Ints, table: Atom | str) -> None:
-    if len(durations) and durations.min() < 0:
-        raise MalformedError(
-            f"{table if isinstance(table, str) else table.where} gives stored frame "
-            f"{int((durations < 0).argmax()):,} a negative duration",
-            "time-runs-backwards",
-        )
+def check_durations(durations: Ints, table: str) -> None:
+    if durations.min(initial=0) < 0:
+        message = f"{table} gives stored frame {(durations < 0).argmax():,} a negative duration"
+        raise MalformedError(message, "time-runs-backwards")
 
 
 def check_media_end(needed_end: int, media_end: int) -> None:
@@ -136,10 +133,8 @@ def _check_chunks(
     stsc = required(tables, stbl, b"stsc")  # samples in each chunk
     offsets = entries(reader, stco, _U32 if stco.kind == b"stco" else _U64)
     runs = entries(reader, stsc, _CHUNK_RUN).astype(np.int64)
-    bounds = np.empty(len(runs) + 1, np.int64)
-    bounds[:-1], bounds[-1] = runs[:, 0], len(offsets) + 1
-    np.minimum(bounds, bounds[-1], out=bounds)
-    chunks_in_run = bounds[1:] - bounds[:-1]
+    bounds = np.minimum(np.append(runs[:, 0], len(offsets) + 1), len(offsets) + 1)
+    chunks_in_run = np.diff(bounds)
     if not len(runs) or bounds[0] != 1 or chunks_in_run.min() < 0:
         raise MalformedError(f"{stsc.where} does not list the chunks in order from the first")
     first_sample = prefix_sums(runs[:, 1].repeat(chunks_in_run))

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 
 from ...model.clip import Origin
@@ -10,13 +11,13 @@ from .tracks import VideoTrack
 
 FIRST_SAMPLE_BYTES = 4096
 
-ENCODER_NAME = re.compile(
+_ENCODER_NAME = re.compile(
     r"Lavc|HandBrake|x26[45]|libx|libvpx|libaom|SVT-|XviD|DivX|JCodec|Mainconcept|Adobe"
     r"|DaVinci Resolve|Final Cut|iMovie|CapCut|produced by Google",
     re.IGNORECASE,
 )
 _MUXER_NAME = re.compile(r"Lavf|GPAC|L-SMASH|Bento4|Mediabunny|libquicktime", re.IGNORECASE)
-CAMERA_NAME = re.compile(
+_CAMERA_NAME = re.compile(
     r"^(Core Media Video|VideoHandle|HEVC|H\.264|Video Media Handler)$"
     r"|GoPro|DJI|Ambarella|Insta360|^INS\.|Canon|Nikon|Panasonic|Fujifilm|Olympus"
 )
@@ -25,6 +26,7 @@ _DJI_FIRMWARE = ("Lavf56.15.102", "DJI")  # it writes through a libavformat of i
 _SOFTWARE_FILE_TYPES = (b"isom\0\0\2\0", b"qt  \0\0\2\0")  # version 512
 _MEDIA3 = (b"isom\0\2\0\0", "VideoHandle")
 _APPLE_CAMERA = (b"qt  ", "Core Media Video")  # the brand, and the handler's name
+_SECONDS_FROM_1904_TO_1970 = 2_082_844_800
 _SAME_TIME_SECONDS = 5  # equal in originals, and 17 s apart in the quickest export seen
 # Long enough not to turn up in compressed bytes by chance.
 _STREAM_SIGNATURES = (
@@ -52,15 +54,28 @@ _CODECS = {
 }
 
 
-def identify(
-    video: VideoTrack, tags: Tags, first_sample: bytes, file_type: bytes, created_unix: int
+def identify_track(
+    video: VideoTrack, tags: Tags, first_sample: bytes, file_type: bytes, created_1904: int
 ) -> Origin:
-    first = dict(reversed(tags))
     track_names = [_counted_text(video.compressor_name), _counted_text(video.track.handler_name)]
+    if video.description[28:32] == b"FFMP":
+        tags = [*tags, ("muxer", "FFmpeg")]
+    if curve := re.search(rb"logs(com\.[\w.-]{1,64})", video.description):  # Apple's atom
+        tags = [*tags, ("curve", curve[1].decode())]
+    created_unix = created_1904 - _SECONDS_FROM_1904_TO_1970
+    origin = identify(tags, track_names, first_sample + video.description, file_type, created_unix)
+    codec = _CODECS.get(video.format) or text(video.format) or None
+    return replace(origin, codec=codec, width=video.width or None, height=video.height or None)
+
+
+def identify(
+    tags: Tags, track_names: list[str], stream: bytes, file_type: bytes = b"", created_unix: int = 0
+) -> Origin:
+    """`track_names` are the compressor's and the handler's, and `stream` is the video's start."""
+    first = dict(reversed(tags))
     names = [value for fact, value in tags if fact in ("encoder", "software")] + track_names
-    encoder = _first_match(ENCODER_NAME, names) or find_signature(first_sample + video.description)
-    muxer = _first_match(_MUXER_NAME, names)
-    muxer = muxer or ("FFmpeg" if video.description[28:32] == b"FFMP" else None)
+    encoder = _first_match(_ENCODER_NAME, names) or _find_signature(stream)
+    muxer = _first_match(_MUXER_NAME, names) or first.get("muxer")
     is_dji = bool(_first_match(_DJI_NAME, [*names, first.get("make", "")]))
     make = first.get("make") or first.get("vendor") or ("DJI" if is_dji else None)
     make = make or ("Sony" if file_type.startswith(b"XAVC") else None)
@@ -76,24 +91,23 @@ def identify(
     rewritten = None
     if is_remuxed:
         rewritten = f"{muxer or 'software'} wrote this file"
-    elif is_apple and _is_another_time(captured, created_unix):
+    elif is_apple and captured and abs(captured.timestamp() - created_unix) > _SAME_TIME_SECONDS:
+        # An export keeps the capture's date in a tag, and puts its own in the movie header.
         rewritten = "its header was not written at the time of the capture"
     elif make == "Apple" and (file_type[:4], track_names[1]) != _APPLE_CAMERA:
         rewritten = "it is not laid out as Apple's cameras do"
     elif camera and (file_type, track_names[1]) == _MEDIA3:
         rewritten = "Android's Media3 wrote this file, and copies a camera's tags into its edits"
+    curve = first.get("curve", "")  # it may also be Rec.709 or HLG, which the stream itself gives
     rate_fact, capture_fps = _capture_rate(tags)
     return Origin(
         make=make,
         model=first.get("model"),
-        codec=_CODECS.get(video.format) or text(video.format) or None,
-        width=video.width or None,
-        height=video.height or None,
         encoder=encoder or first.get("encoder"),
         software_encoder=encoder,
         software_muxer=muxer,
         camera_trace=camera
-        or _first_match(CAMERA_NAME, track_names)
+        or _first_match(_CAMERA_NAME, track_names)
         or ("Android" if "android" in first else None),
         camera=camera,
         is_apple=is_apple,
@@ -102,19 +116,9 @@ def identify(
         speed_change=first.get("speed_change"),
         capture_fps=capture_fps,
         capture_fps_from=rate_fact,
-        curve=log_curve(first.get("curve") or _apple_curve(video.description)),
+        curve=curve if "log" in curve.lower() else None,
         recorded_day=_recorded_day(captured, created_unix),
     )
-
-
-def log_curve(name: str | None) -> str | None:
-    """The same tags also name Rec.709 and HLG, which the stream's own colour tags give."""
-    return name if name and "log" in name.lower() else None
-
-
-def _apple_curve(description: bytes) -> str | None:
-    match = re.search(rb"logs(com\.[\w.-]{1,64})", description)  # an atom of the sample entry
-    return match[1].decode() if match else None
 
 
 def opens_with_idr(video_format: bytes, first_sample: bytes, sample_bytes: int) -> bool | None:
@@ -150,11 +154,6 @@ def _capture_time(tag: str | None) -> datetime | None:
     return None
 
 
-def _is_another_time(captured: datetime | None, created_unix: int) -> bool:
-    """An export keeps the capture's date in a tag, and puts its own in the movie header."""
-    return captured is not None and abs(captured.timestamp() - created_unix) > _SAME_TIME_SECONDS
-
-
 def _recorded_day(captured: datetime | None, created_unix: int) -> int | None:
     """Days since 1970, at the camera's own time of day where that is known."""
     if captured:
@@ -173,7 +172,7 @@ def _first_match(pattern: re.Pattern[str], names: list[str]) -> str | None:
     return next(filter(pattern.search, names), None)
 
 
-def find_signature(stream: bytes) -> str | None:
+def _find_signature(stream: bytes) -> str | None:
     for prefix, pattern in _STREAM_SIGNATURES:
         if prefix in stream and (match := pattern.search(stream)):
             return match[0].decode()

@@ -12,7 +12,7 @@ from .atoms import Atom, meta_header_bytes, payload, walk
 
 _MAX_VALUE_BYTES = 256
 _MAX_TAGS = 4096
-_FACTS = {
+FACTS = {
     b"com.apple.quicktime.make": "make",
     b"com.android.manufacturer": "make",
     b"make": "make",
@@ -103,7 +103,7 @@ def _meta(reader: Reader, meta: Atom) -> Iterator[tuple[str, str]]:
     if b"xml " in parts:
         yield from _sony(payload(reader, parts[b"xml "], _MAX_XML_BYTES))
     for item in _whole_children(reader, parts[b"ilst"]) if b"ilst" in parts else ():
-        if fact := _FACTS.get(names.get(item.kind, item.kind)):
+        if fact := FACTS.get(names.get(item.kind, item.kind)):
             yield fact, _data_value(payload(reader, item, _MAX_VALUE_BYTES))
 
 
@@ -129,7 +129,7 @@ def _user_data(reader: Reader, udta: Atom) -> Iterator[tuple[str, str]]:
             yield "chip", "Ambarella"
         elif atom.kind in _VENDOR_ATOMS:
             yield "vendor", _VENDOR_ATOMS[atom.kind]
-        elif fact := _FACTS.get(atom.kind):
+        elif fact := FACTS.get(atom.kind):
             raw = payload(reader, atom, _MAX_VALUE_BYTES)
             length = int.from_bytes(raw[:2])  # then a language code; some writers give bare text
             counted = raw[4 : 4 + length] if length <= atom.end - atom.body - 4 else raw

@@ -3,16 +3,14 @@
 from struct import Struct
 from typing import NamedTuple
 
+from ...model.clip import Note
 from ...model.errors import MalformedError, NotAMovieError
 from ..byte_reader import Reader
-from .atoms import U32, Atom, by_kind, fields, payload, required, walk
+from .atoms import U32, Atom, by_kind, payload, required, versioned, walk
 from .samples import sample_count
 
-_TKHD = (Struct(">3xB8xI"), Struct(">3xB16xI"))  # flags and track id, by version
-_CLOCK = (Struct(">12xII"), Struct(">20xIQ"))  # mvhd and mdhd: timescale and duration
-_CREATED = (Struct(">4xI"), Struct(">4xQ"))
-_SHOWN = (Struct(">20xI"), Struct(">28xQ"))
-_SECONDS_FROM_1904_TO_1970 = 2_082_844_800
+_TKHD = (Struct(">3xB8xI4xI"), Struct(">3xB16xI4xQ"))  # flags, track id and duration, by version
+CLOCK = (Struct(">4xI4xII"), Struct(">4xQ8xIQ"))  # mvhd and mdhd: creation, timescale and duration
 _SAMPLE_ENTRY = Struct(">12x4s24xHH14x32s")  # format, width, height, compressor name
 _SIDE_PICTURE_REFERENCES = (b"thmb", b"auxl", b"vdep")  # thumbnails, alpha, depth
 _PREVIEW_AREA_RATIO = 4  # a track this many times smaller than another is its preview
@@ -24,6 +22,7 @@ class Track(NamedTuple):
     handler: bytes
     handler_name: bytes
     enabled: bool
+    shown_ticks: int  # its duration after edits, on the movie's clock
     parts: dict[bytes, Atom]  # children of `trak`
     media: dict[bytes, Atom]  # children of `mdia`
 
@@ -38,7 +37,6 @@ class VideoTrack(NamedTuple):
     width: int
     height: int
     compressor_name: bytes
-    rival_ids: tuple[int, ...] = ()  # other tracks that could pass for the main one
 
 
 def read_tracks(reader: Reader, moov_children: list[Atom]) -> list[Track]:
@@ -51,28 +49,13 @@ def read_tracks(reader: Reader, moov_children: list[Atom]) -> list[Track]:
         media = by_kind(reader, mdia)
         # Only this hdlr gives the type; QuickTime's second one, in minf, is a data handler.
         hdlr = payload(reader, required(media, mdia, b"hdlr"), 256)
-        flags, track_id = _versioned(reader, required(parts, trak, b"tkhd"), _TKHD)
-        tracks.append(Track(track_id, hdlr[8:12], hdlr[24:], bool(flags & 1), parts, media))
+        flags, track_id, shown = versioned(reader, required(parts, trak, b"tkhd"), _TKHD)
+        tracks.append(Track(track_id, hdlr[8:12], hdlr[24:], bool(flags & 1), shown, parts, media))
     return tracks
 
 
-def read_clock(reader: Reader, header: Atom) -> tuple[int, int]:
-    """The timescale and the duration in an `mvhd` or `mdhd`."""
-    timescale, duration = _versioned(reader, header, _CLOCK)
-    return timescale, duration
-
-
-def read_created_unix(reader: Reader, mvhd: Atom) -> int:
-    return _versioned(reader, mvhd, _CREATED)[0] - _SECONDS_FROM_1904_TO_1970
-
-
-def read_shown_ticks(reader: Reader, track: Track) -> int:
-    """A track's duration after its edits, on the movie's clock."""
-    return _versioned(reader, track.parts[b"tkhd"], _SHOWN)[0]
-
-
 def read_timescale(reader: Reader, header: Atom) -> int:
-    timescale, _ = read_clock(reader, header)
+    timescale: int = versioned(reader, header, CLOCK)[1]
     if not timescale:
         raise MalformedError(f"{header.where} has a timescale of 0")
     return timescale
@@ -80,13 +63,13 @@ def read_timescale(reader: Reader, header: Atom) -> int:
 
 def choose_video(
     reader: Reader, tracks: list[Track], fragment_frames: dict[int, int], track_id: int | None
-) -> VideoTrack:
+) -> tuple[VideoTrack, tuple[Note, ...]]:
     """The track asked for, else the first that is enabled, has several frames and is no preview."""
     videos = [track for track in tracks if track.handler == b"vide"]
     if track_id is not None:
         for track in videos:
             if track.id == track_id:
-                return _read_video(reader, track, fragment_frames)
+                return _read_video(reader, track, fragment_frames), ()
         ids = ", ".join(str(track.id) for track in videos) or "none"
         raise NotAMovieError(
             f"there is no video track {track_id} (video tracks: {ids})", "no-video"
@@ -102,15 +85,17 @@ def choose_video(
         raise NotAMovieError(cause, "no-video")
     best = max((video.track.enabled, video.frames > 1) for video in filled)
     equals = [video for video in filled if (video.track.enabled, video.frames > 1) == best]
-    largest = max(video.width * video.height for video in equals)
-    chosen = next(
-        (v for v in equals if v.width * v.height * _PREVIEW_AREA_RATIO > largest), equals[0]
-    )
-    return chosen._replace(rival_ids=tuple(v.track.id for v in equals if v is not chosen))
+    at, notes = skip_previews([v.track.id for v in equals], [v.width * v.height for v in equals])
+    return equals[at], notes
 
 
-def _versioned(reader: Reader, atom: Atom, layouts: tuple[Struct, Struct]) -> tuple[int, ...]:
-    return fields(reader, atom, layouts[payload(reader, atom, 1) == b"\1"])
+def skip_previews(ids: list[int], areas: list[int]) -> tuple[int, tuple[Note, ...]]:
+    """The position of the first track that is no preview, and a note that names the others."""
+    least = max(areas) / _PREVIEW_AREA_RATIO
+    at = next((at for at, area in enumerate(areas) if area > least), 0)
+    rivals = ", ".join(map(str, ids[:at] + ids[at + 1 :]))
+    message = f"track {ids[at]} was audited; --track picks another: {rivals}"
+    return at, (("other-tracks", message),) if rivals else ()
 
 
 def _side_picture_ids(reader: Reader, tracks: list[Track]) -> set[int]:

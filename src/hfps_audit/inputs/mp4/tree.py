@@ -12,16 +12,7 @@ from ...model.errors import MalformedError, NotAMovieError, UnsupportedError
 from ...model.limits import MAX_DEPTH, check_limit
 from ..byte_reader import Reader
 from ..kinds import recognise
-from .atoms import (
-    VERSION_AND_COUNT,
-    Atom,
-    describe_bad_size,
-    fields,
-    meta_header_bytes,
-    payload,
-    root,
-    walk,
-)
+from .atoms import VERSION_AND_COUNT, Atom, fields, meta_header_bytes, payload, root, walk
 from .edits import NORMAL_RATE, read_edit_table
 from .layout import TOP_LEVEL, inflate
 from .samples import read_runs, read_sizes
@@ -76,7 +67,7 @@ def _visit(reader: Reader, atom: Atom, depth: int, matters: bool, decode: bool) 
         matters = decode = False
     try:
         if atom.bad_size is not None:
-            raise MalformedError(describe_bad_size(atom))
+            raise MalformedError(atom.damage)
         if kind == b"cmov":
             inner = inflate(reader, atom)
         summary = "offsets below are into the inflated header" if inner else ""
@@ -129,12 +120,9 @@ def _pymp4_fields(reader: Reader, atom: Atom) -> str:
 
 def _text(value: Any) -> str:
     if isinstance(value, Mapping):
-        items = ((k, v) for k, v in value.items() if k not in _DULL_FIELDS and v is not None)
-        return (
-            "{"
-            + " ".join(f"{k}={_text(v)}" for k, v in items if v is not False and k[0] != "_")
-            + "}"
-        )
+        shown = (k for k in value if k not in _DULL_FIELDS and k[0] != "_")
+        stated = (k for k in shown if value[k] is not None and value[k] is not False)
+        return "{" + " ".join(f"{k}={_text(value[k])}" for k in stated) + "}"
     if isinstance(value, list):
         return "[" + ", ".join([*map(_text, value[:4]), *["..."] * (len(value) > 4)]) + "]"
     if isinstance(value, bytes):
