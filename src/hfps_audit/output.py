@@ -1,7 +1,5 @@
 """Writes results. A file appears whole or not at all, and never in place of an input."""
 
-from __future__ import annotations
-
 import io
 import os
 import stat

@@ -1,7 +1,5 @@
 """A whole run: its results, its settings, and totals by timing class (the paper's Table 2)."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -32,7 +30,7 @@ class Run(NamedTuple):
     verdicts: dict[Verdict, int]
     classes: dict[str, ClassTotals]
     paths: tuple[str, ...] = ()  # as typed, for commands that repeat the run
-    explained: Sequence[Explanation] = ()  # every clip for `explain`; else those with figures
+    explained: Sequence["Explanation"] = ()  # every clip for `explain`; else those with figures
     quiet: bool = False  # the text leaves out the clips that pass
 
 

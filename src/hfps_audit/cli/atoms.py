@@ -10,7 +10,7 @@ from . import options
 from .console import EXIT_CODES, tell
 
 
-@click.command("atoms", epilog="Example: hfps-audit atoms clip.mov", **options.COMMAND)
+@options.command("atoms", "clip.mov")
 @click.argument("clip")
 @options.timeout
 def command(clip: str) -> int:

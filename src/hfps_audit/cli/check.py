@@ -8,6 +8,7 @@ from .. import __version__
 from . import options
 from .console import EXIT_CODES
 
+_SUMMARY = "Audit files, folders or URLs (the default)."
 _EPILOG = """\b
 Exit codes:
   0  all clips pass
@@ -17,12 +18,7 @@ Exit codes:
 """
 
 
-@click.command(
-    "check",
-    short_help="Audit files, folders or URLs (the default).",
-    epilog=_EPILOG,
-    **options.COMMAND,
-)
+@click.command("check", short_help=_SUMMARY, epilog=_EPILOG, **options.COMMAND)
 @options.window
 @options.stride
 @options.value("--blur-px", "L", float, "Give offsets in pixels for this blur length.")

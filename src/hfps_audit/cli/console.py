@@ -1,7 +1,5 @@
 """What a command says apart from its results: diagnostics, progress and its exit code."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -27,7 +25,7 @@ def tell(message: str) -> None:
         print(text, file=sys.stderr)
 
 
-def show(content: str | Callable[[Page], object]) -> None:
+def show(content: str | Callable[["Page"], object]) -> None:
     """Text, or a page that `content` writes, on standard output. A reader may leave early."""
     from ..output import ClosedPipeError, write_output
 
@@ -52,12 +50,8 @@ def progress_bar(unit: str, is_wanted: bool = True) -> Iterator[Callable[[int, i
     from rich import progress
     from rich.console import Console
 
-    columns = (
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        unit,
-        progress.TimeRemainingColumn(),
-    )
+    counts = progress.BarColumn(), progress.MofNCompleteColumn()
+    columns = (*counts, unit, progress.TimeRemainingColumn())
     console = Console(stderr=True)
     with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)

@@ -2,19 +2,11 @@
 
 from typing import Any
 
-import click
-
 from . import options
 from .console import EXIT_CODES
 
-_EPILOG = """\b
-Examples:
-  hfps-audit explain clip.mov
-  hfps-audit explain footage/ --report audit.html
-"""
 
-
-@click.command("explain", epilog=_EPILOG, **options.COMMAND)
+@options.command("explain", "clip.mov", "footage/ --report audit.html")
 @options.window
 @options.trust
 @options.paths

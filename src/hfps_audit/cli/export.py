@@ -1,25 +1,16 @@
 """`hfps-audit export`."""
 
-from __future__ import annotations
-
 import click
 
 from . import options
 from .console import progress_bar, tell
 
+_LAYOUTS = click.Choice(["gopro", "vimeo90k"])
 
-@click.command(
-    "export",
-    epilog="Example: hfps-audit export pairs --layout gopro --out gopro",
-    **options.COMMAND,
-)
+
+@options.command("export", "pairs --layout gopro --out gopro")
 @click.argument("folder", metavar="DIR")
-@click.option(
-    "--layout",
-    required=True,
-    type=click.Choice(["gopro", "vimeo90k"]),
-    help="Whose loaders will read it.",
-)
+@click.option("--layout", required=True, type=_LAYOUTS, help="Whose loaders will read it.")
 @click.option("--out", required=True, metavar="DIR", help="A new folder.")
 @click.option("--link", is_flag=True, help="Hard links, not copies: an edit changes both folders.")
 def command(folder: str, layout: str, out: str, link: bool) -> int:

@@ -16,17 +16,16 @@ COMMANDS = (
 
 class _AuditByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] in ctx.help_option_names:
-            return super().parse_args(ctx, args)
-        if args[0] in COMMANDS:
+        if args and args[0] in COMMANDS:
             _refuse_ambiguity(args)
-            return super().parse_args(ctx, args)
-        if args[0].isalpha() and not os.path.lexists(args[0]):
-            from difflib import get_close_matches
+        elif args and args[0] not in ctx.help_option_names:
+            if args[0].isalpha() and not os.path.lexists(args[0]):
+                from difflib import get_close_matches
 
-            if near := get_close_matches(args[0].lower(), COMMANDS, 1, 0.65):
-                ctx.fail(f"no such command {args[0]!r}; did you mean {near[0]!r}?")
-        return super().parse_args(ctx, ["check", *args])
+                if near := get_close_matches(args[0].lower(), COMMANDS, 1, 0.65):
+                    ctx.fail(f"no such command {args[0]!r}; did you mean {near[0]!r}?")
+            args = ["check", *args]
+        return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.format_commands(ctx, formatter)

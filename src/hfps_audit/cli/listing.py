@@ -3,84 +3,72 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import fields
 from functools import partial
 from itertools import chain
 from typing import Any
 
 from ..checks.batch import map_clips
 from ..checks.examine import Examined, examine
-from ..checks.usable import Selection, Timestamps
+from ..checks.usable import Timestamps
 from ..inputs.discovery import require_distinct_paths
-from ..model.errors import SettingError
 from ..model.results import AuditResult, Finding
 from ..model.safe_text import printable
 from ..output import ClosedPipeError, open_output, reaches_terminal, utf8
 from ..report.phrases import NO_CLIPS, problem_text
-from ..report.rows import csv_header, render_rows
+from ..report.rows import render_rows
 from .console import EXIT_CODES, tell, with_progress
-from .job import Job
+from .job import prepare
+
+Tables = Callable[[Examined], Iterable[Any]]
 
 
-def write_listing(
-    job: Job,
-    table_type: type,
-    tables: Callable[[Examined], Iterable[Any]],
-    style: str | None,
-    output: str | None,
-    index_base: int,
-) -> tuple[int, bool]:
-    """The exit code, and whether every row was written. Clips that supply no frames are named."""
-    require_distinct_paths(job.inputs)
-    is_json = os.path.splitext(output or "")[1].lower() in (".jsonl", ".ndjson")
-    style = style or ("jsonl" if is_json else "csv")
-    is_times, is_shown = table_type is Timestamps, reaches_terminal(output)
-    exit_code = clips_read = 0
+class Listing:
+    def __init__(self, style: str | None, output: str | None, index_base: int, **settings: Any):
+        self.policy, self.inputs = prepare(outputs=[output], **settings)
+        is_json = os.path.splitext(output or "")[1].lower() in (".jsonl", ".ndjson")
+        self.style = style or ("jsonl" if is_json else "csv")
+        self.output, self.index_base = output, index_base
+        self.exit_code = self._clips_read = 0
 
-    def leave_out(path: str | None, finding: Finding) -> None:
-        nonlocal exit_code
-        exit_code = max(exit_code, EXIT_CODES[finding.severity])
-        tell(f"left out {path}: {problem_text(finding)}")
+    def write(self, table_type: type, tables: Tables) -> bool:
+        """Whether every row was written. Clips that supply no frames are named."""
+        require_distinct_paths(self.inputs)
+        if not self.inputs:
+            tell(NO_CLIPS)
+            self.exit_code = EXIT_CODES["error"]
+        is_times = table_type is Timestamps
+        names = ["path"] * (not is_times) + [field.name for field in fields(table_type)]
+        header = f"{','.join(names)}\n" if self.style == "csv" else ""
+        remaining = self._chunks(tables, is_times)
+        first = next(remaining, "")
+        if self._clips_read:  # else an existing file is kept
+            with suppress(ClosedPipeError):
+                with open_output(self.output) as file:
+                    file.writelines(map(utf8, chain([header, first], remaining)))
+                return True
+        return False
 
-    def chunks() -> Iterator[str]:
-        nonlocal clips_read
-        outcomes = map_clips(partial(examine, policy=job.policy), job.inputs)
-        for outcome in outcomes if is_shown else with_progress(outcomes, len(job.inputs)):
+    def _chunks(self, tables: Tables, is_times: bool) -> Iterator[str]:
+        is_shown = reaches_terminal(self.output)
+        outcomes = map_clips(partial(examine, policy=self.policy), self.inputs)
+        for outcome in outcomes if is_shown else with_progress(outcomes, len(self.inputs)):
             if isinstance(outcome, AuditResult):
-                leave_out(outcome.path, outcome.findings[0])
+                self._leave_out(outcome.path, outcome.findings[0])
                 continue
-            clips_read, path = clips_read + 1, outcome.clip.path or ""
+            self._clips_read, path = self._clips_read + 1, outcome.clip.path or ""
             if not is_times and outcome.objection:
-                leave_out(path, outcome.objection)
+                self._leave_out(path, outcome.objection)
                 continue
             if outcome.bars:
                 tell(f"caution, {path}: {outcome.bars[0].message}")
             if not is_times and outcome.trust.objection:
                 tell(f"caution, {path}: only what its pictures clear is listed")
-            path = printable(path) if is_shown else path  # elsewhere it is exact, so that it loads
+            # Off a terminal the path is exact, so that it loads.
+            cell = None if is_times else printable(path) if is_shown else path
             for table in tables(outcome):
-                yield from render_rows(table, None if is_times else path, style, index_base)
+                yield from render_rows(table, cell, self.style, self.index_base)
 
-    if not job.inputs:
-        tell(NO_CLIPS)
-        return EXIT_CODES["error"], False
-    header, remaining = csv_header(table_type, not is_times) if style == "csv" else "", chunks()
-    first = next(remaining, "")
-    if clips_read:  # else an existing file is kept
-        with suppress(ClosedPipeError):
-            with open_output(output) as file:
-                for chunk in chain([header, first], remaining):
-                    file.write(utf8(chunk))
-            return exit_code, True
-    return exit_code, False
-
-
-def make_selection(
-    step: int | None,
-    start: int | None,
-    max_delta: float | None,
-    index_base: int = 0,
-    include_unusable: bool = False,
-) -> Selection:
-    if start is not None and start < index_base:
-        raise SettingError(f"--start {start} is before the first frame, which is {index_base}")
-    return Selection(step, 0 if start is None else start - index_base, include_unusable, max_delta)
+    def _leave_out(self, path: str | None, finding: Finding) -> None:
+        self.exit_code = max(self.exit_code, EXIT_CODES[finding.severity])
+        tell(f"left out {path}: {problem_text(finding)}")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, TypeVar
 
 import click
@@ -43,25 +44,25 @@ CONTEXT = {"help_option_names": ["-h", "--help"]}
 COMMAND: dict[str, Any] = {"cls": GroupedHelp, "context_settings": CONTEXT, "no_args_is_help": True}
 
 
+def command(name: str, *examples: str) -> Callable[[Callable[..., int]], click.Command]:
+    """Each example is the words that follow the command's name."""
+    lead = "\n  " if examples[1:] else " "
+    lines = "".join(f"{lead}hfps-audit {name} {words}" for words in examples)
+    return click.command(name, epilog=f"\b\nExample{'s' * bool(examples[1:])}:{lines}", **COMMAND)
+
+
 def _combined(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
-    def apply(function: F) -> F:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return apply
+    return lambda function: reduce(lambda inner, outer: outer(inner), decorators[::-1], function)
 
 
-def _split_numbers(
-    _: click.Context, __: click.Parameter, lists: tuple[str, ...]
-) -> tuple[int, ...]:
+def _split_numbers(_: object, __: object, lists: tuple[str, ...]) -> tuple[int, ...]:
     try:
         return tuple(int(item) for items in lists for item in items.split(","))
     except ValueError:
         raise click.BadParameter("expected whole numbers, such as 7 or 7,11,13") from None
 
 
-def _export_timeout(_: click.Context, __: click.Parameter, seconds: float | None) -> None:
+def _export(_: object, __: object, seconds: float | None) -> None:
     if seconds is not None:
         from ..model.policy import number
 
@@ -99,14 +100,8 @@ trust = _combined(
     _switch("trust-encoded", "Vouch for every clip."),
     _switch("decode", "Check the pictures, interval by interval (video extra)."),
 )
-timeout = click.option(
-    "--timeout",
-    type=float,
-    metavar="SECONDS",
-    expose_value=False,
-    callback=_export_timeout,
-    help="How long to wait for a silent server (30).",
-)
+_WAIT_HELP = "How long to wait for a silent server (30)."
+timeout = value("--timeout", "SECONDS", float, _WAIT_HELP, expose_value=False, callback=_export)
 source = _combined(
     value("--times", "FILE", str, "Take the times from FILE; {dir} and {stem} are the clip's."),
     value("--time-column", "NAME|N", str, "The clock's column, from 1."),

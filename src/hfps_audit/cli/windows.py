@@ -8,56 +8,43 @@ import click
 from . import options
 from .console import tell
 
-_EPILOG = """\b
-Examples:
-  hfps-audit windows footage/ --window 7 --output windows.csv
-  hfps-audit windows clip.mov --window 7 --step 8 --start 13 --all
-  hfps-audit windows clip.mov --window 7 --runs
-"""
 
-
-@click.command("windows", epilog=_EPILOG, **options.COMMAND)
+@options.command(
+    "windows",
+    "footage/ --window 7 --output windows.csv",
+    "clip.mov --window 7 --step 8 --start 13 --all",
+    "clip.mov --window 7 --runs",
+)
 @options.window
 @options.selection
-@click.option(
-    "--all", "everything", is_flag=True, help="Include unusable windows, with usable false."
-)
+@click.option("--all", "every", is_flag=True, help="Include unusable windows, with usable false.")
 @click.option("--runs", is_flag=True, help="List the maximal clean frame ranges instead.")
 @options.trust
 @options.paths
 @options.source
 @options.output_format("csv", "jsonl")
 @options.rows
-def command(
-    step: int | None,
-    start: int | None,
-    max_delta: float | None,
-    everything: bool,
-    runs: bool,
-    style: str | None,
-    output: str | None,
-    index_base: int,
-    **settings: Any,
-) -> int:
+def command(step: int | None, max_delta: float | None, every: bool, runs: bool, **rest: Any) -> int:
     """List the averaging windows that are safe to use.
 
     By default they are disjoint, packed from the start of each clip.
     """
     from ..checks.examine import Examined
-    from ..checks.usable import Runs, Windows, select_runs, select_windows
+    from ..checks.usable import Runs, Selection, Windows, select_runs, select_windows
     from ..model.errors import SettingError
     from ..model.policy import require_odd_windows
     from ..model.wording import counted, percent
-    from .job import prepare
-    from .listing import make_selection, write_listing
+    from .listing import Listing
 
-    if runs and (step is not None or everything):
+    if runs and (step is not None or every):
         raise SettingError("--runs does not go with --step or --all")
-    selection = make_selection(step, start, max_delta, index_base, everything)
-    job = prepare(outputs=[output], **settings)
-    sizes = job.policy.window
-    if sizes or not runs:
-        require_odd_windows(job.policy)
+    start, base = rest.pop("start"), rest["index_base"]
+    if start is not None and start < base:
+        raise SettingError(f"--start {start} is before the first frame, which is {base}")
+    selection = Selection(step, (start or base) - base, every, max_delta)
+    listing = Listing(**rest)
+    if (sizes := listing.policy.window) or not runs:
+        require_odd_windows(listing.policy)
     totals = {size: [0, 0] for size in sizes or (3,)}  # rows, and the frames that they cover
     frames = clips = uneven_clips = 0
 
@@ -70,9 +57,7 @@ def command(
             total[:] = (a + b for a, b in zip(total, table.coverage(), strict=True))
             yield table
 
-    kind = Runs if runs else Windows
-    exit_code, is_whole = write_listing(job, kind, tables, style, output, index_base)
-    if is_whole and clips:
+    if listing.write(Runs if runs else Windows, tables) and clips:
         for size, (rows, covered) in totals.items():
             what = counted(rows, "clean run" if runs else "usable window")
             tell(
@@ -81,4 +66,4 @@ def command(
             )
         if uneven_clips:
             tell("Windows kept from a held clip are not a random sample of it.")
-    return exit_code
+    return listing.exit_code

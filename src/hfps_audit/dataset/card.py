@@ -1,7 +1,5 @@
 """The dataset's README, as a card for Hugging Face. It names no date, place or local path."""
 
-from __future__ import annotations
-
 import json
 import re
 from bisect import bisect_right

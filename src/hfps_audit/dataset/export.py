@@ -1,7 +1,5 @@
 """Arranges a dataset as other people's loaders expect it, without encoding anything again."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections import Counter

@@ -1,7 +1,5 @@
 """From each pair's figures to the rows of a table, and to intervals for models' differences."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """PSNR, SSIM and flow errors, by the conventions of the deblurring and flow benchmarks."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Finds each pair's prediction among a model's files, by one naming rule for all pairs."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

@@ -1,7 +1,5 @@
 """Scores models' outputs and the baseline (Ciubotariu et al., MIORe, section 5)."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,15 +1,10 @@
 """The lines of the atom tree."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from ..inputs.mp4.tree import Node
 from ..model.safe_text import printable
-
-if TYPE_CHECKING:
-    from ..inputs.mp4.tree import Node
 
 
 def atom_lines(node: Node, file_size: int, width: int) -> Iterator[str]:
@@ -17,14 +12,10 @@ def atom_lines(node: Node, file_size: int, width: int) -> Iterator[str]:
     if node.depth == atom.start == 0:
         yield f"{'offset':>{digits}} {'size':>{digits}}  atom"
     size = atom.end - atom.start if atom.bad_size is None else atom.bad_size
-    # The items of a keyed tag list have numbers for types.
-    name = (
-        printable(atom.kind.decode("latin-1")) if atom.kind[0] else f"#{int.from_bytes(atom.kind)}"
-    )
+    is_item = not atom.kind[0]  # those of a keyed tag list have numbers for types
+    name = f"#{int.from_bytes(atom.kind)}" if is_item else printable(atom.kind.decode("latin-1"))
     lead = f"{atom.start:>{digits}} {size:>{digits}}  {'  ' * node.depth}{name}"
-    if not node.summary:
-        yield lead
-        return
-    for part in textwrap.wrap(printable(node.summary), max(30, width - len(lead) - 2)):
-        yield f"{lead}  {part}"
+    parts = textwrap.wrap(printable(node.summary), max(30, width - len(lead) - 2))
+    for part in parts or [""]:
+        yield f"{lead}  {part}" if part else lead
         lead = " " * len(lead)

@@ -1,7 +1,5 @@
 """The dataset on `verify`'s page: a histogram, and each recording's extremes."""
 
-from __future__ import annotations
-
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Sequence

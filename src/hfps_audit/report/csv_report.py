@@ -1,12 +1,9 @@
 """The CSV report: one row for each clip, with a group of columns for each size and stride."""
 
-import csv
-import io
-from typing import Any
-
 from ..checks.record import clip_record
 from ..checks.totals import Run
-from ..model.safe_text import inert_cell, inert_path
+from ..model.safe_text import inert_path
+from ..output import csv_text
 from .phrases import policy_text
 
 _COLUMNS = (
@@ -23,9 +20,7 @@ def render_csv(run: Run) -> str:
         names += [f"count_{n}", f"usable_{n}", *(f"delta_{name}_{n}" for name in _SPREAD)]
     names += [f"t_error_{name}_{k}" for k in run.policy.stride for name in _SPREAD]
     names += ["findings", "messages", "policy"]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(names)
+    rows = []
     for result in run.results:
         row = clip_record(result)
         row |= (row["timing"] or {}) | (row["source"] or {})
@@ -37,13 +32,5 @@ def render_csv(run: Run) -> str:
         row["path"], row["policy"] = inert_path(result.path or ""), policy
         row["findings"] = " ".join(finding.id for finding in result.findings)
         row["messages"] = "; ".join(finding.message for finding in result.problems)
-        writer.writerow(_cell(row.get(name)) for name in names)
-    return text.getvalue()
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float):
-        return f"{value:.6f}"
-    return inert_cell(value) if isinstance(value, str) else value
+        rows.append([*map(row.get, names)])
+    return csv_text([names, *rows])

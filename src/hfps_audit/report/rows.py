@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,9 @@ from numpy.typing import NDArray
 
 from ..model.safe_text import inert_path
 
-FRAME_COLUMNS = frozenset({"frame", "first", "label", "last", "left", "middle", "right"})
+_FRAME_COLUMNS = {"frame", "first", "label", "last", "left", "middle", "right"}
 _ROWS_AT_ONCE = 8192
 _BOOLEANS = np.array(["false", "true"], object)
-
-
-def csv_header(table_type: Any, with_path: bool) -> str:
-    return ",".join(["path"] * with_path + [field.name for field in fields(table_type)]) + "\n"
 
 
 def render_rows(table: Any, path: str | None, style: str, index_base: int = 0) -> Iterator[str]:
@@ -42,12 +37,10 @@ def render_rows(table: Any, path: str | None, style: str, index_base: int = 0) -
         values = []
         for name, whole in columns.items():
             column = whole[part]
-            if name in FRAME_COLUMNS:
+            if name in _FRAME_COLUMNS:
                 column = column + index_base
             elif name == "interval_ticks":
-                column = np.where(
-                    column < 0, "" if style == "csv" else "null", column.astype(object)
-                )
+                column = np.where(column < 0, "null" * (style != "csv"), column.astype(object))
             values.append(_BOOLEANS[column.view(np.int8)] if column.dtype == bool else column)
         yield _fill(row, values)
 

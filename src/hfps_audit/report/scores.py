@@ -1,18 +1,13 @@
 """The tables of `score`."""
 
-from __future__ import annotations
-
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..evaluate.aggregate import Bucket
 from ..evaluate.score import TASKS, Model, Scores
-from ..model.safe_text import printable
 from ..output import csv_text
 from .markdown import markdown_table, plain
-
-if TYPE_CHECKING:
-    from .terminal import Page
+from .terminal import Page
 
 _MEASURES = {  # the heading, and the format
     "psnr_db": ("PSNR, dB", ".2f"),
@@ -36,7 +31,7 @@ _SSIMS = {
 
 def write_scores(page: Page, scores: Scores) -> None:
     for rows in _tables(scores):
-        page.table(rows, labelled=True)
+        page.table(rows, labelled=1)
         page.line()
     for note in notes(scores):
         page.wrapped(note, "  ", style="dim")
@@ -97,21 +92,22 @@ def _record(model: Model) -> dict[str, Any]:
 
 def _tables(scores: Scores) -> list[list[list[str]]]:
     def row(buckets: tuple[Bucket, ...]) -> list[str]:
-        first = buckets[0]
+        first, slash = buckets[0], "/" if buckets[2:] else " / "  # three models fit 80 columns
         cells = (
-            " / ".join("-" if v is None else format(v, _MEASURES[k][1]) for k, v in values.items())
+            slash.join("-" if v is None else format(v, _MEASURES[k][1]) for k, v in values.items())
             for values in (*(bucket.model for bucket in buckets), first.baseline)
         )
-        return [printable(_LABELS[first.by].format(first.name)), f"{first.pairs:,}", *cells]
+        return [_LABELS[first.by].format(first.name), f"{first.pairs:,}", *cells]
 
     headings = [_MEASURES[name][0] for name in TASKS[scores.task].measures]
-    names = (printable(model.name) for model in scores.models)
     rows = map(row, zip(*((m.total, *m.buckets) for m in scores.models), strict=True))
-    tables = [[[" / ".join(headings), "Pairs", *names, "Baseline"], *rows]]
+    tables = [
+        [[" / ".join(headings), "Pairs", *(m.name for m in scores.models), "Baseline"], *rows]
+    ]
     gaps: dict[str, list[str]] = {"Difference, 95% interval": headings}
     for gap in scores.differences:
         form = _MEASURES[gap.measure][1]
         margin = f" ± {gap.interval[1] - gap.mean:{form}}" if gap.interval else ""
-        cells = gaps.setdefault(printable(f"{gap.model} - {gap.other}"), [])
+        cells = gaps.setdefault(f"{gap.model} - {gap.other}", [])
         cells.append(f"{gap.mean:+z{form}}{margin}")
     return tables + [[[label, *cells] for label, cells in gaps.items()]] * bool(scores.differences)
