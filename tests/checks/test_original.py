@@ -11,8 +11,10 @@ import pytest
 
 import hfps_audit
 from fixtures.footage import camera_track, encode
+from fixtures.lab import write_times
 from fixtures.movie import camera_tags, encoder_tag, movie
 from fixtures.timing import held_ticks
+from hfps_audit import read_clip
 from hfps_audit.motion import copy_check
 from tests.support import HELD, PADDED, UNIFORM, ids, stream_copy, write_clip
 
@@ -46,6 +48,15 @@ def test_other_times_fail_whatever_else_is_given(cli, ticks, timescale, words):
     flags = ["--original", "original.mov", "--trust-encoded", "--window", 3, "--min-usable", 0.01]
     outcome = cli("copy.mp4", *flags)
     assert (outcome.code, outcome.out[:4], words in outcome.flat) == (1, "FAIL", True)
+
+
+def test_a_loss_that_only_the_copys_frame_counter_shows_is_kept():
+    rows = (f"{n + (n > 60)},{tick}" for n, tick in enumerate(read_clip(UNIFORM).ticks.tolist()))
+    write_times("log.csv", rows, header="frame,time")
+    unit = f"1/{read_clip(UNIFORM).timescale}"
+    result = hfps_audit.audit(UNIFORM, times="log.csv", time_unit=unit, original=UNIFORM)
+    assert (result.verdict, result.timing.missing_frames) == ("fail", 1)
+    assert "differs-from-original" in ids(result)
 
 
 def test_an_unproven_original_proves_nothing():
@@ -185,12 +196,12 @@ def test_a_mask_may_hide_all_the_motion_for_a_while(cli):
 def test_a_coder_may_drop_only_a_change_that_is_lost_in_its_noise(clarity, outcome):
     followed = [copy_check._Interval(frame, True, 9, 0) for frame in range(20)]
     missed = copy_check._Interval(20, False, clarity, 0)
-    assert copy_check._conclude([*followed, missed], True).outcome == outcome
+    assert copy_check._conclude([*followed, missed], True)[0] == outcome
 
 
 def test_half_of_the_changes_may_not_be_missing_however_faint():
     intervals = [copy_check._Interval(n, n % 2 == 0, 3 - n % 2, 0) for n in range(20)]
-    assert copy_check._conclude(intervals, True).outcome == "other"
+    assert copy_check._conclude(intervals, True)[0] == "other"
 
 
 def test_sensor_noise_is_no_motion(cli):

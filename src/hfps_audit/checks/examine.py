@@ -105,15 +105,16 @@ def examine(
             f"{counted(clip.frames, 'frame')} shown{stored}; an audit needs 3", "too-few-frames"
         )
     spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts, clip.lost)
+    location = None if isinstance(source, Clip) else source
     inherited = original = None
     if policy.original:
-        clip, spacing, inherited, original = _with_original(source, clip, spacing, policy)
+        clip, spacing, inherited, original = _with_original(location, clip, spacing, policy)
     if policy.decode and motion is None:
-        if isinstance(source, Clip):
+        if location is None:
             raise SettingError("decode needs the file itself, not a Clip")
         from ..motion.scan import inspect_pictures
 
-        motion = inspect_pictures(source, clip, spacing, policy.capture_fps or clip.capture_fps)
+        motion = inspect_pictures(location, clip, spacing, policy.capture_fps or clip.capture_fps)
     if motion and motion.scene_cuts:
         clip = replace(clip, cuts=np.union1d(clip.cuts, motion.scene_cuts))
         spacing = measure_spacing(clip.ticks, clip.timescale, clip.cuts, clip.lost)
@@ -128,9 +129,8 @@ def usable_windows(examined: Examined, size: int) -> tuple[Floats, Bools]:
         usable[:] = False
     elif examined.trust.unfit is not None and len(usable):
         usable &= avoids(examined.barred, examined.clip.frames, size - 1)
-        usable[list(examined.motion.damaged_frames if examined.motion and size == 1 else ())] = (
-            False
-        )
+        if size == 1 and examined.motion:
+            usable[list(examined.motion.damaged_frames)] = False
     return deltas, usable
 
 
@@ -150,7 +150,7 @@ def _as_clip(source: Location | Clip, policy: Policy, evidence: bool) -> Clip:
 
 
 def _with_original(
-    source: Location | Clip, clip: Clip, spacing: Spacing, policy: Policy
+    source: Location | None, clip: Clip, spacing: Spacing, policy: Policy
 ) -> tuple[Clip, Spacing, Trust | None, str | None]:
     """The clip on its original's clock, the trust that it inherits, and where the original is."""
     from .original import Located, compare, find_original, timed_as

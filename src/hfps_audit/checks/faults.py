@@ -18,22 +18,17 @@ def describe_faults(spacing: Spacing, scene_cuts: tuple[int, ...]) -> Iterator[N
             f"the first after {_place(spacing, spacing.held[0])}; "
             f"{counted(spacing.missing_frames, 'frame')} missing",
         )
-    if len(spacing.short) and not spacing.is_rough:
-        is_repeat = spacing.ticks[spacing.short + 1] == spacing.ticks[spacing.short]
-        for finding_id, where, what in (
-            ("short-intervals", spacing.short[~is_repeat], "short interval"),
-            ("repeated-timestamps", spacing.short[is_repeat], "repeated timestamp"),
-        ):
-            if len(where):
-                place = _place(spacing, where[0])
-                yield finding_id, f"{counted(len(where), what)}, the first after {place}"
-    if edits := sorted({*spacing.cuts.tolist()} - {*scene_cuts}):
-        yield (
-            "cut",
-            f"{counted(len(edits), 'cut')}, the first after {_place(spacing, edits[0])}",
-        )
-    if scene_cuts:
-        yield "cut", _describe_scene_cuts(spacing, scene_cuts)
+    short = spacing.short[:0] if spacing.is_rough else spacing.short
+    is_repeat = spacing.ticks[short + 1] == spacing.ticks[short]
+    for finding_id, what, where, more in (
+        ("short-intervals", "short interval", short[~is_repeat], ""),
+        ("repeated-timestamps", "repeated timestamp", short[is_repeat], ""),
+        ("cut", "cut", sorted({*spacing.cuts.tolist()} - {*scene_cuts}), ""),
+        ("cut", "scene cut", scene_cuts, _stray_frames(scene_cuts, len(spacing.ticks))),
+    ):
+        if len(where):
+            place = _place(spacing, where[0])
+            yield finding_id, f"{counted(len(where), what)}, the first after {place}{more}"
     if spacing.is_rough:  # the rest describes the stamps, not the frames
         return
     if len(spacing.odd):
@@ -69,13 +64,11 @@ def describe_context(spacing: Spacing, clean_range: tuple[int, int] | None) -> I
         yield "drift", "slow clock drift explains the residual: every 512 frames are uniform"
 
 
-def _describe_scene_cuts(spacing: Spacing, scene_cuts: tuple[int, ...]) -> str:
-    bounds = {-1, *scene_cuts, len(spacing.ticks) - 1}
+def _stray_frames(scene_cuts: tuple[int, ...], frames: int) -> str:
+    bounds = {-1, *scene_cuts, frames - 1}
     strays = sorted(at + 1 for at in bounds if at + 1 in bounds)
     strays = strays[1:] if strays[:2] == [0, 1] else strays  # frame 0 is only left alone
-    named = f"; a stray frame: {', '.join(map(str, strays[:6]))}" if strays else ""
-    place = _place(spacing, scene_cuts[0])
-    return f"{counted(len(scene_cuts), 'scene cut')}, the first after {place}{named}"
+    return f"; a stray frame: {', '.join(map(str, strays[:6]))}" if strays else ""
 
 
 def _place(spacing: Spacing, frame: int) -> str:

@@ -19,7 +19,7 @@ _TELLING_HOLDS, _TELLING_SIZES = 3, 6  # so many do not match by chance
 
 
 class Located(NamedTuple):
-    source: Location | Clip
+    source: Location | None  # None where the caller gave a `Clip`
     clip: Clip
     spacing: Spacing
 
@@ -87,12 +87,7 @@ def _match_contents(copy: Located, original: Located) -> tuple[str, str]:
     if len(original.spacing.held) >= _TELLING_HOLDS:
         return "same", "the same holds; pictures were not compared"
     ours, theirs = (m.frame_bytes if m else None for m in (copy.clip.media, original.clip.media))
-    if (
-        ours is None
-        or theirs is None
-        or isinstance(copy.source, Clip)
-        or isinstance(original.source, Clip)
-    ):
+    if ours is None or theirs is None or copy.source is None or original.source is None:
         return "unknown", "there are no pictures to compare"
     if np.array_equal(ours, theirs) and len(np.unique(ours)) >= _TELLING_SIZES:
         return "same", "the same number of bytes in each frame"
@@ -119,6 +114,7 @@ def timed_as(copy: Clip, original: Clip) -> Clip:
         ticks=original.ticks,
         timescale=original.timescale,
         cuts=original.cuts,
+        lost=original.lost,
         source=origin,
     )
 
@@ -142,6 +138,8 @@ def _first_difference(copy: Spacing, original: Spacing) -> str | None:
         parts.append(f"they part at frame {at}, which is at {ours[at]:.4f} s, not {theirs[at]:.4f}")
     elif len(lone := np.setdiff1d(copy.cuts, original.cuts)):
         parts.append(f"they part at a cut after frame {lone[0]}")
+    elif copy.lost is not None and len(lone := np.setdiff1d(copy.held, original.held)):
+        parts.append(f"they part at a frame that is lost after frame {lone[0]}")
     elif parts:
         parts.append(f"they part at frame {shared}")
     return "; ".join(parts) or None

@@ -12,14 +12,11 @@ from ..model.errors import ClipError
 from ..model.policy import Policy, Settings, make_policy
 from ..model.results import AuditResult, Finding, Severity, Timing, TripletStats, WindowStats, worst
 from ..model.wording import counted, percent
+from ..timing.late_stamps import do_errors_cancel
 from ..timing.spread import spread
 from ..timing.triplets import measure_triplets
 from ..timing.uniformity import Spacing, clean_middle, held_share_over_time
-from ..timing.windows import (
-    parity_offset,
-    predict,
-    within_stretches,
-)
+from ..timing.windows import parity_offset, predict, within_stretches
 from .examine import BARRING, Examined, examine, usable_windows
 from .extraction import count_images, extract_command, likely_cause
 from .faults import describe_context, describe_faults
@@ -45,9 +42,8 @@ def audit_source(source: Location | Clip, policy: Policy, images: int | None = N
     try:
         return judge(examine(source, policy), images)
     except ClipError as error:
-        return error_result(
-            source.path if isinstance(source, Clip) else display_name(source), error
-        )
+        path = source.path if isinstance(source, Clip) else display_name(source)
+        return error_result(path, error)
 
 
 def error_result(path: str | None, error: ClipError) -> AuditResult:
@@ -145,7 +141,7 @@ def _timing_findings(
     examined: Examined, timing: Timing, windows: tuple[WindowStats, ...]
 ) -> Iterator[Finding]:
     severity: Severity = "fail"
-    least = examined.policy.min_usable
+    spacing, limit, least = examined.spacing, timing.limit_ticks, examined.policy.min_usable
     if least and timing.timing_class != "uniform":
         poorest = min(windows, key=lambda window: window.usable_share)
         figures = (
@@ -157,24 +153,16 @@ def _timing_findings(
             yield Finding("enough-usable", "note", figures)
         else:
             yield Finding("too-few-usable", "fail", figures)
-    for finding_id, message in describe_faults(
-        examined.spacing, examined.motion.scene_cuts if examined.motion else ()
-    ):
+    scene_cuts = examined.motion.scene_cuts if examined.motion else ()
+    for finding_id, message in describe_faults(spacing, scene_cuts):
         yield Finding(finding_id, severity, message)
-    for finding_id, message in describe_context(examined.spacing, timing.clean_range):
+    for finding_id, message in describe_context(spacing, timing.clean_range):
         yield Finding(finding_id, "note", message)
-    if examined.clip.source.timed_by and _may_be_rough(examined.spacing):
+    # Lateness of under half a slot cannot be told from a sensor's own jitter.
+    is_jittery = timing.timing_class != "uniform" and not spacing.is_rough and not len(spacing.held)
+    if is_jittery and examined.clip.source.timed_by and do_errors_cancel(spacing.ticks, limit):
         message = "if the stamps were taken on arrival, they are too rough to judge the frames by"
         yield Finding("rough-stamps", "note", message)
-
-
-def _may_be_rough(spacing: Spacing) -> bool:
-    """LateStamps of under half a slot cannot be told from a sensor's own jitter."""
-    if spacing.timing_class == "uniform" or spacing.is_rough or len(spacing.held):
-        return False
-    from ..timing.late_stamps import do_errors_cancel
-
-    return do_errors_cancel(spacing.ticks, spacing.limit_ticks)
 
 
 def _window_findings(examined: Examined, windows: tuple[WindowStats, ...]) -> Iterator[Finding]:

@@ -42,17 +42,13 @@ def read_file_list(path: str) -> list[str]:
 
 def _nearest_project() -> tuple[str | None, dict[str, Any]]:
     """The first `pyproject.toml` with our table, from here up to the root of the repository."""
-    folder = ""
-    while True:
-        path = os.path.join(folder, "pyproject.toml")
-        if os.path.isfile(path) and (settings := _load(path, False)):
+    for levels in range(os.getcwd().count(os.sep) + 1):
+        folder = f"..{os.sep}" * levels
+        if os.path.isfile(path := f"{folder}pyproject.toml") and (settings := _load(path, False)):
             return path, settings
-        parent = os.path.join(folder, "..")
-        if os.path.exists(os.path.join(folder, ".git")) or os.path.abspath(
-            parent
-        ) == os.path.abspath(folder):
-            return None, {}
-        folder = parent
+        if os.path.exists(f"{folder}.git"):
+            break
+    return None, {}
 
 
 def _load(path: str, is_named: bool) -> dict[str, Any]:
@@ -62,9 +58,7 @@ def _load(path: str, is_named: bool) -> dict[str, Any]:
     import tomllib
 
     try:
-        table = _our_table(
-            tomllib.loads(text), is_named and os.path.basename(path) != "pyproject.toml"
-        )
+        table = _our_table(tomllib.loads(text), os.path.basename(path) != "pyproject.toml")
         if is_named and not table:
             raise SettingError(f"it has no settings; put them under [tool.{_TABLE}]")
         settings = dict(_checked(key, value) for key, value in table.items())

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..model.errors import ClipError, SettingError, UnreadableError
 from ..model.file_names import ALSO_TEXT_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from ..model.urls import is_url, redact
+from .times.location import is_pattern, times_location
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -77,13 +78,9 @@ def _is_video(item: Input) -> bool:
 
 def _image_clips(top: str, folders: list[str], videos: list[str], times: str | None) -> list[str]:
     """Most folders of images near footage are thumbnails, extracted frames or a dataset."""
-    named = [top] if top in folders and not videos else []
-    if not times or not folders:
-        return named
-    from .times.location import is_pattern, times_location
-
-    if not is_pattern(times):
-        return named or ([] if videos else folders)
+    if not times or not is_pattern(times):
+        named = [top] if top in folders else folders if times else []
+        return [] if videos else named
     taken = {os.path.realpath(times_location(times, video)) for video in videos}
     places = {folder: os.path.realpath(times_location(times, folder)) for folder in folders}
     timed = {f for f, place in places.items() if os.path.exists(place) and place not in taken}

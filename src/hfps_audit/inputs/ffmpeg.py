@@ -13,8 +13,6 @@ from ..model.urls import is_url
 from .storage import open_binary
 
 _REMOTE_BUFFER_BYTES = 4 << 20
-# The audit applies edits itself, because FFmpeg misreads some.
-_OPTIONS = {"mov": {"ignore_editlist": "1"}}
 
 
 class _Seekable:
@@ -36,6 +34,7 @@ def open_container(source: Location, demuxer: str) -> Iterator[InputContainer]:
         file.seek(0)
         if isinstance(source, str) and is_url(source):
             file = io.BufferedReader(cast("Any", file), _REMOTE_BUFFER_BYTES)
-        options = dict(_OPTIONS.get(demuxer, {}))
+        # The audit applies edits itself, because FFmpeg misreads some.
+        options = {"ignore_editlist": "1"} if demuxer == "mov" else {}
         with av.open(_Seekable(file), "r", demuxer, options) as container:
             yield container

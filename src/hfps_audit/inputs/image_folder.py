@@ -1,5 +1,6 @@
 """A folder of images with a times file. Only the listing is read."""
 
+import io
 import os
 import re
 from dataclasses import replace
@@ -13,6 +14,7 @@ from ..model.errors import ClipError, UnreadableError
 from ..model.file_names import IMAGE_CODECS, IMAGE_SUFFIXES, natural_key
 from ..model.limits import MAX_FRAMES
 from ..model.wording import counted
+from .byte_reader import Reader
 from .times.attach import count_mismatch, load_times, with_times
 from .times.table import cell_text
 from .times.timeline import Times, parse_times
@@ -56,13 +58,13 @@ def _skipped_numbers(names: list[str]) -> Ints | None:
 
 def _in_order(
     folder: str, names: list[str], times_path: str, column: str | int | None, unit: str | None
-) -> tuple[Times, list[str]]:
+) -> tuple[Clip, list[str]]:
     if os.path.isdir(times_path) and os.path.samefile(times_path, folder):
-        return _timed_by_name(names, unit)
+        return _timed_by_name(times_path, names, unit)
     times = load_times(times_path, column, unit, with_names=True)
-    if len(times.ticks) != len(names):
-        raise count_mismatch(times_path, len(times.ticks), counted(len(names), "image"))
-    return times, _as_listed(folder, names, times) if times.names else _natural_order(names)
+    if times.clip.frames != len(names):
+        raise count_mismatch(times_path, times.clip.frames, counted(len(names), "image"))
+    return times.clip, _as_listed(folder, names, times) if times.names else _natural_order(names)
 
 
 def _unordered(message: str) -> ClipError:
@@ -88,15 +90,15 @@ def _natural_order(names: list[str]) -> list[str]:
     return ordered
 
 
-def _timed_by_name(names: list[str], unit: str | None) -> tuple[Times, list[str]]:
+def _timed_by_name(folder: str, names: list[str], unit: str | None) -> tuple[Clip, list[str]]:
     """The time is the last number in each name."""
     _require_one_series(names, _DECIMAL)
     if not _decimals(names[0]):
         raise _unordered(f"the name {names[0]} holds no time")
     names = sorted(names, key=lambda name: _decimals(name)[-1])
     text = "\n".join(_DECIMAL.findall(name)[-1] for name in names)
-    times = parse_times(text.encode(), 1, unit)
-    return replace(times, reading=f", by the images' names{times.reading}"), names
+    title = f"{os.path.basename(folder.rstrip('/')) or folder}, by the images' names"
+    return parse_times(Reader(io.BytesIO(text.encode())), title, 1, unit).clip, names
 
 
 def _as_listed(folder: str, names: list[str], times: Times) -> list[str]:

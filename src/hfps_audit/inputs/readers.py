@@ -1,14 +1,16 @@
 """Chooses the reader for a clip's kind."""
 
 import os
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from ..model.clip import Clip, Location
 from ..model.errors import ClipError, MissingExtraError, require_extra
 from ..model.policy import check_setting
-from .mp4.layout import TOP_LEVEL
+from .kinds import recognise, require_whole
 from .mp4.movie import read_movie
 from .storage import display_name, open_binary, open_reader
+from .times.location import times_location
 
 
 def read_clip(
@@ -26,11 +28,7 @@ def read_clip(
     """
     column, unit = check_setting("time_column", time_column), check_setting("time_unit", time_unit)
     path = os.fspath(source) if isinstance(source, str | os.PathLike) else display_name(source)
-    location = None
-    if times is not None:
-        from .times.location import times_location
-
-        location = times_location(check_setting("times", times), path)
+    location = None if times is None else times_location(check_setting("times", times), path)
     if path and os.path.isdir(path):
         from .image_folder import read_images
 
@@ -40,15 +38,10 @@ def read_clip(
         return clip
     from .times.attach import load_times, numbered_series, with_its_rows, with_times
 
-    loaded = load_times(location, column, unit)
-    is_longer = len(loaded.ticks) > max(clip.frames, clip.stored_frames)
-    # With {stem} each video has a file of its own.
-    if (
-        path
-        and is_longer
-        and "{stem}" not in str(times)
-        and len(parts := numbered_series(path)) > 1
-    ):
+    loaded = load_times(location, column, unit).clip
+    is_longer = loaded.frames > max(clip.frames, clip.stored_frames)
+    is_shared = is_longer and "{stem}" not in str(times)  # else each video has a file of its own
+    if path and is_shared and len(parts := numbered_series(path)) > 1:
         return with_its_rows(clip, parts, loaded, location, partial(_count_frames, track=track))
     return with_times(clip, loaded, location)
 
@@ -71,18 +64,14 @@ def _read_file(
     """Each kind's module is imported only when it is met, so that an MP4 audit starts quickly."""
     path = display_name(source)
     with open_reader(source) as reader:
-        kind = "mov"
-        if reader.read(0, 8)[4:] not in TOP_LEVEL:
-            from .kinds import recognise, require_whole
-
-            kind = recognise(reader, path)
-            require_whole(reader, kind)
+        kind = recognise(reader, path)
+        require_whole(reader, kind)
         if kind == "mov":
             return read_movie(reader, path, track, evidence)
         if kind == "times":
-            from .times.attach import read_alone
+            from .times.timeline import parse_times
 
-            return read_alone(reader, path, column, unit)
+            return replace(parse_times(reader, "this file", column, unit).clip, path=path)
         if kind == "cine":
             from .cine import read_cine
 

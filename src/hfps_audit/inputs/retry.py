@@ -1,4 +1,4 @@
-"""Asks again when a server is busy or a connection breaks. Silence is left to the timeout."""
+"""Asks again when a server is busy or a connection breaks, and says why a request failed."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -6,7 +6,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
+from ..model.errors import UnreadableError
 
 T = TypeVar("T")
 
@@ -28,19 +28,47 @@ _BROKEN_CONNECTIONS = (
 )
 
 
-def with_retries(call: Callable[[], T]) -> T:
+def request(call: Callable[[], T]) -> T:
+    """Silence is not retried: it is left to the timeout."""
+    from tenacity import Retrying, retry_if_exception, stop_after_attempt
+
     stop, retry = stop_after_attempt(_ATTEMPTS), retry_if_exception(_is_worth_retrying)
-    return Retrying(stop=stop, wait=_wait_seconds, retry=retry, reraise=True)(call)
+    try:
+        return Retrying(stop=stop, wait=_wait_seconds, retry=retry, reraise=True)(call)
+    except Exception as error:  # noqa: BLE001 - only calls into fsspec run here
+        raise _translate(error) from None
 
 
-def status_of(error: BaseException) -> int | None:
-    return _answer(error)[0]
+def _translate(error: BaseException) -> UnreadableError:
+    """Each backend raises its own types, and their messages quote the URL with its secrets."""
+    cause, status = error.__cause__ or error, _answer(error)[0]
+    name = type(cause).__name__
+    if isinstance(error, TimeoutError) or isinstance(cause, TimeoutError) or "Timeout" in name:
+        return UnreadableError("the server did not answer in time", "timed-out")
+    if isinstance(error, ValueError) and "range requests" in str(error):
+        return no_ranges()
+    if _is_transient(error):
+        what = f"the server is busy (HTTP {status})" if status else "the connection keeps breaking"
+        return UnreadableError(what, "server-busy")
+    if isinstance(error, PermissionError) or "Credentials" in name:
+        return UnreadableError("the store refused access, or no credentials were found")
+    if status and status != 404:
+        return UnreadableError(f"the server answered HTTP {status}")
+    if "Connect" in name:
+        return UnreadableError("the server could not be reached")
+    if isinstance(error, FileNotFoundError) and "Invalid" not in name:
+        return UnreadableError("the server has no such file (404)", "not-found")
+    return UnreadableError(f"the request failed ({name})")
 
 
-def is_transient(error: BaseException) -> bool:
+def no_ranges() -> UnreadableError:
+    return UnreadableError("the server does not support range requests", "no-range-support")
+
+
+def _is_transient(error: BaseException) -> bool:
     """Over HTTP, fsspec reports every failure as a missing file, caused by the real one."""
     names = (type(each).__name__ for each in (error, error.__cause__))
-    return status_of(error) in _BUSY_STATUSES or any(n in _BROKEN_CONNECTIONS for n in names)
+    return _answer(error)[0] in _BUSY_STATUSES or any(n in _BROKEN_CONNECTIONS for n in names)
 
 
 def pause_seconds(status: int | None, headers: Mapping[str, str]) -> float | None:
@@ -63,10 +91,9 @@ def _answer(error: BaseException) -> tuple[int | None, Mapping[str, str]]:
 
 
 def _is_worth_retrying(error: BaseException) -> bool:
-    return is_transient(error) and pause_seconds(*_answer(error)) is not None
+    return _is_transient(error) and pause_seconds(*_answer(error)) is not None
 
 
-def _wait_seconds(state: RetryCallState) -> float:
-    error = state.outcome and state.outcome.exception()
-    asked = pause_seconds(*_answer(error)) if error else None
-    return max(asked or 0, _FIRST_WAIT_SECONDS * 3.0 ** (state.attempt_number - 1))
+def _wait_seconds(state: Any) -> float:
+    asked = pause_seconds(*_answer(state.outcome.exception()))
+    return float(max(asked or 0, _FIRST_WAIT_SECONDS * 3 ** (state.attempt_number - 1)))

@@ -6,16 +6,14 @@ import os
 from dataclasses import dataclass, field
 from itertools import pairwise
 from numbers import Integral
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .arrays import NO_INDICES, Ints
 from .errors import SettingError
 from .limits import MAX_FRAMES, MAX_SPAN_TICKS, check_limit
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 Location = str | os.PathLike[str] | IO[bytes]
 Note = tuple[str, str]  # a finding id and its message

@@ -26,17 +26,14 @@ _LEAST_FOLLOWED = 0.1  # of the changing pixels, less those opposed
 _LEAST_CONFIRMED = 0.6  # of the intervals; a coder drops the faintest changes
 _MOST_LAG_FRAMES = 0.15
 
+PictureMatch = tuple[Literal["same", "other", "unknown"], str]  # the outcome, and its reason
+
 
 class _Interval(NamedTuple):
     frame: int
     is_followed: bool
     clarity: float  # the original's change over the copy's coding error
     lag_frames: float
-
-
-class PictureMatch(NamedTuple):
-    outcome: Literal["same", "other", "unknown"]
-    reason: str
 
 
 def compare_pictures(
@@ -59,7 +56,7 @@ def compare_pictures(
         ]
         intervals += _changing_intervals(ours, theirs, start)
     if errors and np.median(errors) > _OTHER_SCENE_ERROR:
-        return PictureMatch("other", "it shows another scene, or another part of it")
+        return "other", "it shows another scene, or another part of it"
     return _conclude(intervals, has_own_motion=2 * changes[0] > changes[1])
 
 
@@ -82,7 +79,7 @@ def _changing_intervals(ours: Image, theirs: Image, start: int) -> Iterator[_Int
 
 def _conclude(intervals: list[_Interval], has_own_motion: bool) -> PictureMatch:
     if len(intervals) < _FEWEST_INTERVALS:
-        return PictureMatch("unknown", "too little moves to compare the pictures")
+        return "unknown", "too little moves to compare the pictures"
     followed = [each.clarity for each in intervals if each.is_followed]
     missed = [each for each in intervals if not each.is_followed]
     # A missed change counts if it is clear, or as clear as those that the copy does follow.
@@ -91,14 +88,12 @@ def _conclude(intervals: list[_Interval], has_own_motion: bool) -> PictureMatch:
     clear = [each for each in missed if each.clarity >= bar]
     if not clear:
         if abs(np.median([each.lag_frames for each in intervals])) > _MOST_LAG_FRAMES:
-            return PictureMatch("other", "its pictures are mixes of neighbouring frames")
-        return PictureMatch("same", f"the same motion in {len(followed)} sampled intervals")
+            return "other", "its pictures are mixes of neighbouring frames"
+        return "same", f"the same motion in {len(followed)} sampled intervals"
     is_other = has_own_motion and 3 * len(clear) > len(intervals)  # a mask may hide fewer
-    return PictureMatch(
-        "other" if is_other else "unknown",
-        f"its pictures do not change with the original's in {len(missed)} of {len(intervals)} "
-        f"sampled intervals, as after frame {clear[0].frame}",
-    )
+    where = f"{len(missed)} of {len(intervals)} sampled intervals, as after frame {clear[0].frame}"
+    reason = f"its pictures do not change with the original's in {where}"
+    return "other" if is_other else "unknown", reason
 
 
 def _small_pictures(

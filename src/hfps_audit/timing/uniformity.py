@@ -7,6 +7,7 @@ import numpy as np
 
 from ..model.arrays import NO_INDICES, Bools, Floats, Ints
 from ..model.results import TimingClass
+from .late_stamps import find_late_stamps
 from .lines import drift_explains, residuals, rounding_explains
 from .slots import SLOT_RATIO, Counts, brief_histogram, clock_step, histogram, nominal_interval
 
@@ -85,8 +86,6 @@ def measure_spacing(
     if slot and values[-1] > slot * SLOT_RATIO:
         on_slots = _are_whole_slots(values, counts, slot, step)
         if not on_slots or values[0] < slot / SLOT_RATIO:
-            from .late_stamps import find_late_stamps
-
             counted = None if lost is None else np.delete(lost, cuts)
             late = find_late_stamps(kept, slot, on_slots, counted)
             # On a coarse clock any interval is near a whole slot, but a sensor gives no short ones.

@@ -59,16 +59,10 @@ def within_stretches(spacing: Spacing, values: Floats, span: int) -> Floats:
 
 def pack(usable: Bools, size: int) -> Ints:
     """The earliest usable window, then the earliest that starts after it ends, and so on."""
-    firsts, counts, free = [], [], 0
+    firsts: list[int] = []
     for start, end in zip(*(edges.tolist() for edges in true_runs(usable)), strict=True):
-        first = max(start, free)
-        if first < end:
-            count = -((first - end) // size)
-            firsts.append(first)
-            counts.append(count)
-            free = first + count * size
-    lengths = np.array(counts, np.int64)
-    return np.array(firsts, np.int64).repeat(lengths) + size * ranges(0 * lengths, lengths)
+        firsts += range(max(start, firsts[-1] + size) if firsts else start, end, size)
+    return np.array(firsts, np.int64)
 
 
 def disjoint_runs(usable: Bools, size: int) -> tuple[Ints, Ints]:

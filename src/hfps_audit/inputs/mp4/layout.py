@@ -61,7 +61,12 @@ def read_layout(reader: Reader) -> Layout:
     if last.bad_size is not None and last.start == media_end:
         media_end = reader.size  # JCodec leaves the header out of the size of its mdat
     if moov is None:
-        raise _no_moov(last, has_fragments)
+        if last.kind == b"moov":
+            raise TruncatedError(f"the file is cut short: {last.damage}")
+        cause = "the recording was interrupted, or the copy is incomplete"
+        if has_fragments:
+            cause = "this is a media segment without its initialisation segment"
+        raise MalformedError(f"there is no moov atom, so no timing table: {cause}", "no-moov")
     _check_tail(last, reader.size, has_fragments)
     notes = _check_segment_index(reader, sidx) if sidx else ()
     atoms = children(reader, moov)
@@ -89,17 +94,6 @@ def inflate(reader: Reader, cmov: Atom) -> Reader:
     if len(data) > size or not inflater.eof:
         raise MalformedError(f"{cmvd.where} does not inflate to the {size:,} bytes it declares")
     return Reader(io.BytesIO(data))
-
-
-def _no_moov(last: Atom, has_fragments: bool) -> MalformedError:
-    if last.kind == b"moov":
-        return TruncatedError(f"the file is cut short: {last.damage}")
-    cause = (
-        "this is a media segment without its initialisation segment"
-        if has_fragments
-        else "the recording was interrupted, or the copy is incomplete"
-    )
-    return MalformedError(f"there is no moov atom, so no timing table: {cause}", "no-moov")
 
 
 def _check_tail(last: Atom, file_size: int, has_fragments: bool) -> None:

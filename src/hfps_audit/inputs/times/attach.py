@@ -1,4 +1,4 @@
-"""Makes a clip of a times file, or gives its times to a clip that has pictures."""
+"""Gives the times of a times file to a clip that has pictures."""
 
 import os
 import re
@@ -7,26 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...model.arrays import Ints
+from ...model.arrays import Ints, prefix_sums
 from ...model.clip import Clip, Origin
 from ...model.errors import ClipError
 from ...model.file_names import natural_key
-from ...model.limits import MAX_TABLE_BYTES, check_limit
 from ...model.urls import redact
 from ...model.wording import counted
-from ..byte_reader import Reader
 from ..storage import open_reader
 from .timeline import Times, parse_times
-
-
-def read_alone(
-    reader: Reader, path: str | None, column: str | int | None, unit: str | None
-) -> Clip:
-    times = parse_times(_all_bytes(reader), column, unit)
-    origin = Origin(timed_by=f"this file{times.reading}")
-    return Clip(
-        times.ticks, times.timescale, times.cuts, origin, None, path, times.notes, times.lost
-    )
 
 
 def load_times(
@@ -34,30 +22,27 @@ def load_times(
 ) -> Times:
     try:
         with open_reader(location) as reader:
-            return parse_times(_all_bytes(reader), column, unit, with_names)
+            return parse_times(reader, os.path.basename(redact(location)), column, unit, with_names)
     except ClipError as error:
         finding_id = "no-times" if error.finding_id == "not-found" else error.finding_id
         raise ClipError(f"the times file {redact(location)}: {error}", finding_id) from error
 
 
-def with_times(clip: Clip, times: Times, location: str) -> Clip:
+def with_times(clip: Clip, times: Clip, location: str) -> Clip:
     """There must be a row for each frame shown, or for each one stored."""
-    name, rows = redact(location), len(times.ticks)
-    ticks, cuts, lost = times.ticks, times.cuts, times.lost
-    if rows != clip.frames:
-        if not clip.media or rows != len(clip.media.ticks) or not clip.frames:
-            raise count_mismatch(name, rows, counted(clip.frames, "frame"))
-        ticks, cuts, lost = _shown_only(times, np.arange(rows)[clip.media.shown])
-    timed_by = f"{os.path.basename(name.rstrip('/')) or name}{times.reading}"
+    if times.frames != clip.frames:
+        if not clip.media or times.frames != len(clip.media.ticks) or not clip.frames:
+            raise count_mismatch(location, times.frames, counted(clip.frames, "frame"))
+        times = _only_rows(times, np.arange(times.frames)[clip.media.shown])
     return replace(
         clip,
-        ticks=ticks,
+        ticks=times.ticks,
         timescale=times.timescale,
-        cuts=np.union1d(cuts, clip.cuts) if len(clip.cuts) else cuts,
-        lost=lost,
+        cuts=np.union1d(times.cuts, clip.cuts) if len(clip.cuts) else times.cuts,
+        lost=times.lost,
         notes=clip.notes + times.notes,
         own=clip if clip.media and not clip.media.files else None,
-        source=replace(clip.source, timed_by=timed_by, untimed=None),
+        source=replace(clip.source, timed_by=times.source.timed_by, untimed=None),
     )
 
 
@@ -73,7 +58,7 @@ def numbered_series(path: str) -> list[str]:
 
 
 def with_its_rows(
-    clip: Clip, series: list[str], times: Times, location: str, count_frames: Callable[[str], int]
+    clip: Clip, series: list[str], times: Clip, location: str, count_frames: Callable[[str], int]
 ) -> Clip:
     """`clip` is one of `series`, which must have as many frames in all as there are rows."""
     counts = []
@@ -82,41 +67,29 @@ def with_its_rows(
             counts.append(count_frames(part))
         except ClipError as error:
             raise ClipError(f"{part}, which shares its times: {error}", "times-mismatch") from error
-    if sum(counts) != len(times.ticks):
+    if sum(counts) != times.frames:
         frames = f"{counted(clip.frames, 'frame')}, or {sum(counts):,} in the {len(series)} parts"
-        raise count_mismatch(location, len(times.ticks), frames)
-    first = sum(
-        counts[: list(map(os.path.basename, series)).index(os.path.basename(clip.path or ""))]
-    )
-    last = first + clip.frames - 1
-    notes = times.notes
+        raise count_mismatch(location, times.frames, frames)
+    earlier = list(map(os.path.basename, series)).index(os.path.basename(clip.path or ""))
+    first, notes = sum(counts[:earlier]), times.notes
     intervals = np.diff(times.ticks)
     if first and (slots := intervals[first - 1] / max(np.median(intervals), 1)) > 1.5:
         missing = counted(round(slots) - 1, "frame")
         notes += (("fragment-gap", f"{missing} missing between the part before and this one"),)
-    rows = replace(
-        times,
-        ticks=times.ticks[first : last + 1] - times.ticks[first],
-        cuts=times.cuts[(times.cuts >= first) & (times.cuts < last)] - first,
-        lost=None if times.lost is None else times.lost[first:last],
-        reading=f"{times.reading}, rows {first + 1:,} to {last + 1:,}",
-        notes=notes,
-    )
+    timed_by = f"{times.source.timed_by}, rows {first + 1:,} to {first + clip.frames:,}"
+    rows = _only_rows(times, first + np.arange(clip.frames))
+    rows = replace(rows, source=Origin(timed_by=timed_by), notes=notes)
     return replace(with_times(clip, rows, location), series=os.path.realpath(series[0]))
 
 
-def count_mismatch(name: str, rows: int, frames: str) -> ClipError:
-    return ClipError(f"{name} has {counted(rows, 'row')} for {frames}", "times-mismatch")
+def count_mismatch(location: str, rows: int, frames: str) -> ClipError:
+    message = f"{redact(location)} has {counted(rows, 'row')} for {frames}"
+    return ClipError(message, "times-mismatch")
 
 
-def _all_bytes(reader: Reader) -> bytes:
-    check_limit(reader.size, MAX_TABLE_BYTES, "bytes of times")
-    return reader.read(0, reader.size)
-
-
-def _shown_only(times: Times, positions: Ints) -> tuple[Ints, Ints, Ints | None]:
+def _only_rows(times: Clip, rows: Ints) -> Clip:
     """An edit may go back, so the interval across a cut is that of the frame before it."""
-    before = np.minimum(positions[:-1], len(times.ticks) - 2)
-    is_cut = (np.diff(positions) != 1) | np.isin(before, times.cuts)
-    ticks = np.append(0, np.diff(times.ticks)[before].cumsum())
-    return ticks, np.flatnonzero(is_cut), None if times.lost is None else times.lost[before]
+    before = np.minimum(rows[:-1], times.frames - 2)
+    cuts = np.flatnonzero((np.diff(rows) != 1) | np.isin(before, times.cuts))
+    lost = None if times.lost is None else times.lost[before]
+    return replace(times, ticks=prefix_sums(np.diff(times.ticks)[before]), cuts=cuts, lost=lost)

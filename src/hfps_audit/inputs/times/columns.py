@@ -5,12 +5,11 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...model.errors import ClipError
 from ...model.file_names import IMAGE_SUFFIXES
 from ...model.policy import UNIT_DIGITS
 from .dates import DATE, minute_start
 from .numbers import NUMBER
-from .table import OWN_HEADER, Table, bad_times, cell_text
+from .table import OWN_HEADER, Table, bad_times, cell_text, unclear_times
 
 _MATROSKA = re.compile(r"time(?:code|stamp) format v(\d)", re.IGNORECASE)
 _FLIR_CLOCK = "chunkdatatimestamp"  # Spinnaker's name for the camera's clock, in nanoseconds
@@ -58,7 +57,7 @@ def choose_columns(table: Table, column: str | int | None, unit: str | None) -> 
         unit = "s"
     unit = unit or (known_unit if clock == known else None) or _unit_in(table.header[clock])
     if unit is None:
-        raise _unclear(
+        raise unclear_times(
             f"nothing says the unit of {label(table, clock)}: "
             f"{_rates(table, clock, steps[clock])}. Give --time-unit"
         )
@@ -68,10 +67,6 @@ def choose_columns(table: Table, column: str | int | None, unit: str | None) -> 
 def label(table: Table, index: int) -> str:
     name = table.header[index]
     return f"column {index + 1}" + (f" ({name[:40]!r})" if name else "")
-
-
-def _unclear(message: str) -> ClipError:
-    return ClipError(message, "unclear-times")
 
 
 def _value(cell: str) -> Decimal | None:
@@ -130,15 +125,12 @@ def _known_format(
     header, first = table.header, table.sample[0]
     if version := _MATROSKA.search(table.preamble):
         if version[1] != "2":
-            raise _unclear(f"Matroska timestamps v{version[1]} are not read, only v2")
+            raise unclear_times(f"Matroska timestamps v{version[1]} are not read, only v2")
         return 0, "ms"
-    if header[: len(OWN_HEADER)] == OWN_HEADER:
+    if table.is_ours:
         return OWN_HEADER.index("seconds"), "s"
-    flir = [
-        index
-        for index, name in enumerate(header)
-        if _words(name).replace(" ", "").endswith(_FLIR_CLOCK)
-    ]
+    joined = [_words(name).replace(" ", "") for name in header]
+    flir = [index for index, name in enumerate(joined) if name.endswith(_FLIR_CLOCK)]
     if len(flir) == 1:
         return flir[0], "ns"
     is_raspiraw = len(first) == 3 and not first[0] and not _unit_in(header[2])
@@ -162,7 +154,7 @@ def _named_column(table: Table, column: str | int) -> int:
         ]
     if len(found) != 1:
         listed = ", ".join(label(table, index) for index in range(min(width, 12)))
-        raise _unclear(f"--time-column {column} names no one column; there are {listed}")
+        raise unclear_times(f"--time-column {column} names no one column; there are {listed}")
     return found[0]
 
 
@@ -181,7 +173,7 @@ def _only_clock(
     unread = [n for n in range(len(steps)) if not steps[n] and _looks_like_clock(table, n)]
     if unread and clocks:
         cell, readable = cell_text(table.sample[-1][unread[0]]), label(table, (named or clocks)[0])
-        raise _unclear(
+        raise unclear_times(
             f"{label(table, unread[0])} looks like a clock, but {cell} is not read. "
             f"If {readable} was measured too, give --time-column"
         )
@@ -195,7 +187,7 @@ def _only_clock(
     ]
     if not listed:
         raise bad_times("no column rises as a clock does")
-    raise _unclear(f"the clock may be {'; or '.join(listed)}. Give --time-column")
+    raise unclear_times(f"the clock may be {'; or '.join(listed)}. Give --time-column")
 
 
 def _looks_like_clock(table: Table, index: int) -> bool:

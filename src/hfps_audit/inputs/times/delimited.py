@@ -11,12 +11,11 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from ...model.arrays import Ints
-from ...model.errors import ClipError
 from ...model.file_names import IMAGE_SUFFIXES
 from ...model.limits import MAX_FRAMES, MAX_TABLE_BYTES, check_limit
 from .dates import DATE
 from .numbers import NUMBER
-from .table import OWN_HEADER, SAMPLE_ROWS, Cells, Table, bad_times
+from .table import OWN_HEADER, SAMPLE_ROWS, Cells, Table, bad_times, unclear_times
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_LINES = 5000
@@ -129,10 +128,9 @@ def _is_one_column(sample: list[list[str]], above: list[str], is_column_given: b
         return True
     if is_column_given:
         return False
-    raise ClipError(
+    raise unclear_times(
         f"{','.join(sample[-1])!r} may be two columns, or one number with a decimal comma: "
-        "add a header line, or name a column with --time-column",
-        "unclear-times",
+        "add a header line, or name a column with --time-column"
     )
 
 
@@ -152,13 +150,12 @@ def _header(above: list[str], delimiter: str, sample: list[list[str]]) -> tuple[
         if delimiter == " ":
             line = re.sub(r"(?<=[^\s\])])\s+(?=[\[(])", "", line)  # "time [s]" is one name
         names = _split(line, delimiter)
-        if len(names) >= width and (delimiter != " " or len(names) == width):
-            names = names[:width]
-            if any(units) or not all(map(_UNIT_CELL.fullmatch, names)):
-                return tuple(f"{a} {b}".strip() for a, b in zip(names, units, strict=True))
-            units = names
-        else:
+        if len(names) < width or (delimiter == " " and len(names) != width):
             break
+        names = names[:width]
+        if any(units) or not all(map(_UNIT_CELL.fullmatch, names)):
+            return tuple(f"{a} {b}".strip() for a, b in zip(names, units, strict=True))
+        units = names
     return tuple(units)
 
 

@@ -14,7 +14,13 @@ _MOST_COLUMNS = 64
 
 
 def read_npy(data: bytes) -> Table:
-    array = _array(data)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            array = np.load(io.BytesIO(data), allow_pickle=False)
+    except Exception as error:  # the header is Python source, and fails in as many ways
+        raise bad_times("this .npy file is damaged or cut short, or holds objects") from error
+    if not array.size:
+        raise bad_times("it holds no rows of numbers")
     if array.ndim == 1 and array.dtype.names:
         header, columns = array.dtype.names, [array[name] for name in array.dtype.names]
     elif array.ndim in (1, 2) and (array.ndim == 1 or min(array.shape) <= _MOST_COLUMNS):
@@ -32,14 +38,3 @@ def read_npy(data: bytes) -> Table:
 
     rows = zip(*(column[:SAMPLE_ROWS] for column in columns), strict=True)
     return Table(header, [list(map(str, row)) for row in rows], load)
-
-
-def _array(data: bytes) -> Cells:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            array: Cells = np.load(io.BytesIO(data), allow_pickle=False)
-    except Exception as error:  # the header is Python source, and fails in as many ways
-        raise bad_times("this .npy file is damaged or cut short, or holds objects") from error
-    if not array.size:
-        raise bad_times("it holds no rows of numbers")
-    return array

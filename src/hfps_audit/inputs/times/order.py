@@ -28,24 +28,19 @@ def unwrapped(ticks: Ints, per_unit: int, per_second: float) -> Ints:
     return prefix_sums(steps - period * np.sign(steps) * is_wrap)
 
 
-def time_order(ticks: Ints, cells: Cells, lines: Ints) -> Ints:
+def time_order(ticks: Ints, counters: list[Ints], cells: Cells, lines: Ints) -> Ints:
     """The rows in time order. Sorting must not shuffle together the runs of a clock that resets."""
     order = ticks.argsort(kind="stable")
     is_back = ticks[1:] < ticks[:-1]
     # A row or a block that is out of place breaks the sequence in three places at most.
     is_shuffle = np.count_nonzero(np.diff(order) != 1) > 3 * np.count_nonzero(is_back)
-    if is_shuffle or (ticks[_FIRST_ROWS:] < ticks[0]).any():
-        raise runs_backwards(ticks, cells, lines)
+    # A counter that goes on rising says that the rows are in order, and the clock is not.
+    is_in_order = any((np.diff(counts)[is_back] > 0).any() for counts in counters)
+    if is_shuffle or is_in_order or (ticks[_FIRST_ROWS:] < ticks[0]).any():
+        at = int(is_back.argmax()) + 1
+        step = f"{cell_text(cells[at])} after {cell_text(cells[at - 1])}"
+        raise ClipError(f"time runs backwards at line {lines[at]:,}: {step}", "time-runs-backwards")
     return order
-
-
-def runs_backwards(ticks: Ints, cells: Cells, lines: Ints) -> ClipError:
-    at = int((ticks[1:] < ticks[:-1]).argmax()) + 1
-    return ClipError(
-        f"time runs backwards at line {lines[at]:,}: "
-        f"{cell_text(cells[at])} after {cell_text(cells[at - 1])}",
-        "time-runs-backwards",
-    )
 
 
 def count_losses(counts: Ints, ticks: Ints) -> tuple[Ints, Ints]:

@@ -24,9 +24,17 @@ class Table:
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.sample]
 
+    @property
+    def is_ours(self) -> bool:
+        return self.header[: len(OWN_HEADER)] == OWN_HEADER
+
 
 def bad_times(message: str) -> ClipError:
     return ClipError(message, "bad-times")
+
+
+def unclear_times(message: str) -> ClipError:
+    return ClipError(message, "unclear-times")
 
 
 def cell_text(cell: Any) -> str:

@@ -1,22 +1,23 @@
 """From the bytes of a times file to a timeline."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ...model.arrays import NO_INDICES, Ints
-from ...model.clip import Note
+from ...model.clip import Clip, Note, Origin
 from ...model.errors import ClipError
-from ...model.limits import MAX_SPAN_TICKS, check_limit
+from ...model.limits import MAX_SPAN_TICKS, MAX_TABLE_BYTES, check_limit
 from ...model.policy import tick_seconds
 from ...model.wording import counted
+from ..byte_reader import Reader
 from ..kinds import refuse_by_start
 from .columns import choose_columns, label
 from .delimited import read_text
 from .npy import read_npy
 from .numbers import to_counts, to_ticks
-from .order import count_losses, runs_backwards, time_order, unwrapped
-from .table import OWN_HEADER, Cells, Table
+from .order import count_losses, time_order, unwrapped
+from .table import OWN_HEADER, Cells, unclear_times
 
 _FINEST_CLOCK_HZ = 10**9  # further decimals are a float's noise
 _SLOWEST_CLOCK_HZ = 600
@@ -24,26 +25,23 @@ _CLEAR_GRID_TICKS = 50
 _GRID_FRAMES = 4096
 
 
-@dataclass(frozen=True, eq=False)
-class Times:
-    ticks: Ints
-    timescale: int
-    cuts: Ints
-    lost: Ints | None  # for each interval, by a frame counter that skips
+class Times(NamedTuple):
+    clip: Clip  # with no pictures
     names: list[Cells]  # the columns that name image files, if they were asked for
     lines: Ints
-    reading: str  # the column and the unit, to follow the file's name
-    notes: tuple[Note, ...]
 
 
 def parse_times(
-    data: bytes, column: str | int | None, unit: str | None, with_names: bool = False
+    reader: Reader, title: str, column: str | int | None, unit: str | None, with_names: bool = False
 ) -> Times:
+    """`title` is what a report calls the file."""
+    check_limit(reader.size, MAX_TABLE_BYTES, "bytes of times")
+    data = reader.read(0, reader.size)
     refuse_by_start(data)
     table = read_npy(data) if data.startswith(b"\x93NUMPY") else read_text(data, column is not None)
     choice = choose_columns(table, column, unit)
     names = choice.names if with_names else []
-    own = _own_columns(table)
+    own = [OWN_HEADER.index(name) for name in ("ticks", "interval_ticks") if table.is_ours]
     wanted = [choice.clock, *choice.counters, *names, *own, *choice.others]
     lines, loaded = table.load(wanted)
     cells = dict(zip(wanted, loaded, strict=True))
@@ -51,18 +49,14 @@ def parse_times(
     ticks, timescale = _read_clock(cells[choice.clock], lines, choice.unit)
     for index in choice.others:
         if _has_other_gaps(ticks, cells[index], lines):
-            raise ClipError(
+            raise unclear_times(
                 f"{label(table, choice.clock)} is even, but {label(table, index)} may be the real "
-                "clock, and has gaps. Give --time-column",
-                "unclear-times",
+                "clock, and has gaps. Give --time-column"
             )
     counters = [to_counts(cells[index], lines) for index in choice.counters]
     notes: tuple[Note, ...] = ()
     if (is_back := ticks[1:] < ticks[:-1]).any():
-        order = time_order(ticks, cells[choice.clock], lines)
-        # A counter that goes on rising says that the rows are in order, and the clock is not.
-        if any((np.diff(counts)[is_back] > 0).any() for counts in counters):
-            raise runs_backwards(ticks, cells[choice.clock], lines)
+        order = time_order(ticks, counters, cells[choice.clock], lines)
         late = lines[1:][is_back].tolist()
         listed = ", ".join(map(str, late[:6])) + ", ..." * (len(late) > 6)
         message = f"{counted(len(late), 'row')} out of order, and sorted by time: line {listed}"
@@ -79,18 +73,15 @@ def parse_times(
     first_clock = None
     if own:
         cuts = np.union1d(cuts, np.flatnonzero(cells[own[1]][:-1] == b""))
-        first_clock = _stated_clock(to_ticks(cells[own[0]], lines, 0)[0], ticks, timescale)
+        own_span = to_ticks(cells[own[0]], lines, 0)[0].item(-1)
+        first_clock = round(own_span * timescale / ticks.item(-1)) if ticks[-1] else None
     first_clock = first_clock or _hidden_clock(ticks, timescale)
     if first_clock and (exact := _on_clock(ticks, timescale, first_clock)) is not None:
         ticks, timescale = exact, first_clock
     place = f", {label(table, choice.clock)}" if len(table.header) > 1 else ""
-    named = [cells[index] for index in names]
-    return Times(ticks, timescale, cuts, lost, named, lines, f"{place} in {choice.unit}", notes)
-
-
-def _own_columns(table: Table) -> list[int]:
-    is_ours = table.header[: len(OWN_HEADER)] == OWN_HEADER
-    return [OWN_HEADER.index("ticks"), OWN_HEADER.index("interval_ticks")] if is_ours else []
+    origin = Origin(timed_by=f"{title}{place} in {choice.unit}")
+    clip = Clip(ticks, timescale, cuts, origin, notes=notes, lost=lost)
+    return Times(clip, [cells[index] for index in names], lines)
 
 
 def _read_clock(cells: Cells, lines: Ints, unit: str) -> tuple[Ints, int]:
@@ -112,10 +103,6 @@ def _has_other_gaps(ticks: Ints, cells: Cells, lines: Ints) -> bool:
     ours, theirs = (np.diff(each) / (np.median(np.diff(each)) or 1) for each in (ticks, other))
     is_steady = np.mean(np.abs(theirs - np.rint(theirs)) < 0.1) > 0.9 and theirs.min() > 0.5
     return bool(is_steady and theirs.max() > 1.5 >= ours.max())
-
-
-def _stated_clock(own_ticks: Ints, ticks: Ints, timescale: int) -> int | None:
-    return round(own_ticks.item(-1) * timescale / ticks.item(-1)) if ticks[-1] else None
 
 
 def _hidden_clock(ticks: Ints, timescale: int) -> int | None:
