@@ -25,20 +25,18 @@ def check_destination(path: str, inputs: Iterable[str]) -> None:
         return
     target = os.path.realpath(path)
     folder = os.path.dirname(target)
-    problem = None
+    problem, existing = None, filter(os.path.exists, inputs)
     if target.lower().endswith(VIDEO_SUFFIXES):
         problem = "that is the name of a video"
     elif os.path.isdir(target):
         problem = "it is a folder"
-    elif os.path.isfile(target) and any(_is_same_file(target, other) for other in inputs):
+    elif os.path.isfile(target) and any(os.path.samefile(target, other) for other in existing):
         problem = "it is one of the inputs"
     elif _is_stream(path):
         return
     elif not os.path.isdir(folder):
         problem = "its folder does not exist"
-    elif not os.access(folder, os.W_OK) or (
-        os.path.exists(target) and not os.access(target, os.W_OK)
-    ):
+    elif not all(os.access(each, os.W_OK) for each in (folder, target) if os.path.exists(each)):
         problem = "permission denied"
     if problem:
         raise SettingError(f"cannot write {path}: {problem}")
@@ -163,7 +161,3 @@ def _is_standard_output(path: str) -> bool:
 
 def _is_stream(path: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path)
-
-
-def _is_same_file(path: str, other: str) -> bool:
-    return os.path.exists(other) and os.path.samefile(path, other)

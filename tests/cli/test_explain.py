@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from fixtures.movie import Track, atom, movie
 from fixtures.timing import uniform_ticks
-from hfps_audit.checks import explanation, verdict
+from hfps_audit.checks import verdict
 from hfps_audit.model.results import Finding
-from hfps_audit.timing.series import thin
+from hfps_audit.report import figures, panels
 from hfps_audit.timing.uniformity import measure_spacing
 from tests.support import HELD, PADDED, UNIFORM, shared_clips, validate_report, write_clip
 
@@ -69,18 +70,18 @@ def test_page_is_self_contained_and_inert(cli, command):
     )
     assert page.count("<img ") == 2 + 3 * 6
     assert "window 7 (command line)" in page
-    figures = sorted(Path("out/png").iterdir())
-    assert [path.name for path in figures][1:] == [
+    images = sorted(Path("out/png").iterdir())
+    assert [path.name for path in images][1:] == [
         "02-held.png",
         "03-frozen.png",
         "durations.png",
         "rates.png",
     ]
-    assert all(path.read_bytes().startswith(b"\x89PNG") for path in figures)
+    assert all(path.read_bytes().startswith(b"\x89PNG") for path in images)
 
 
 def test_page_says_what_it_left_out(cli, monkeypatch):
-    monkeypatch.setattr(explanation, "MOST_FIGURES", 1)
+    monkeypatch.setattr(figures, "MOST_FIGURES", 1)
     for name in "abc":
         write_clip(f"{name}.mov", [0, 10, 30, 40])
     assert "2 more uneven clips" in cli(".", "--report", "a.html", "--plots", "png").err
@@ -88,9 +89,14 @@ def test_page_says_what_it_left_out(cli, monkeypatch):
 
 
 def test_thinning_keeps_a_single_drop():
-    series = thin(measure_spacing(np.delete(uniform_ticks(864_000), 500_001), 2400))
-    assert np.flatnonzero(series.raster > 0).tolist() == [500_000 // series.intervals_per_cell]
-    assert (series.residual_high_ticks - series.residual_low_ticks).max() >= 10
+    spacing = measure_spacing(np.delete(uniform_ticks(864_000), 500_001), 2400)
+    raster, residual = Figure().subplots(2)
+    panels.raster(raster, spacing)
+    panels.residual(residual, spacing)
+    # 864,000 intervals in 40 × 160 cells are 135 a cell.
+    assert np.flatnonzero(raster.images[0].get_array().filled(0)).tolist() == [500_000 // 135]
+    high, _, low = residual.patches[-1].get_data()
+    assert (high - low).max() >= 10
 
 
 def test_atoms(cli):

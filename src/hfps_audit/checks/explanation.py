@@ -1,7 +1,7 @@
 """Why a clip's timing is as it is: the audit, how the holds fall, and the other evidence."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Unpack
 
@@ -9,22 +9,18 @@ import numpy as np
 
 from ..inputs.discovery import Input
 from ..model.clip import Clip, Location
-from ..model.motion_result import Motion
 from ..model.policy import Policy, Settings, make_policy
 from ..model.results import AuditResult, WindowStats
 from ..model.wording import counted, percent
 from ..timing.holds import Holds, describe_holds
 from ..timing.lines import sharpest_bend
-from ..timing.series import Series, thin
 from ..timing.uniformity import Spacing
 from .batch import map_clips
 from .evidence import Evidence, weigh_evidence
-from .examine import examine
+from .examine import Examined, examine
 from .verdict import judge, window_stats
 
-MOST_FIGURES = 24
 _PAPER_SIZES = (7, 11, 13)
-_CURVE_SIZES = range(3, 32, 2)
 
 
 @dataclass(frozen=True)
@@ -36,63 +32,28 @@ class Explanation:
     holds: Holds | None = None
     evidence: tuple[Evidence, ...] = ()
     windows: tuple[WindowStats, ...] = ()  # at the sizes asked for, else the paper's
-    series: Series | None = None  # these two are for figures
-    curve: tuple[WindowStats, ...] = ()
 
 
 def explain(source: Location | Clip, **settings: Unpack[Settings]) -> Explanation:
     """Explain one clip, or raise a `ClipError` if it cannot be read."""
-    return _explain(source, make_policy(settings), for_figures=False)
+    return _explain(source, make_policy(settings))
 
 
-def explain_clips(
-    inputs: list[Input], policy: Policy, jobs: int | None, for_figures: bool
-) -> Iterator[Explanation]:
-    work = partial(_explain, policy=policy, for_figures=for_figures)
-    for outcome in map_clips(work, inputs, jobs, policy.decode):
+def explain_clips(inputs: list[Input], policy: Policy, jobs: int | None) -> Iterator[Explanation]:
+    for outcome in map_clips(partial(_explain, policy=policy), inputs, jobs, policy.decode):
         yield Explanation(outcome) if isinstance(outcome, AuditResult) else outcome
 
 
-def explain_worst(
-    inputs: list[Input], results: Sequence[AuditResult], policy: Policy
-) -> list[Explanation]:
-    """Go back to the audited clips that figures have room for. Nothing is decoded twice."""
-    explained: list[Explanation] = []
-    for at in worst_clips(results)[:MOST_FIGURES]:
-        work = partial(_explain, policy=policy, for_figures=True, motion=results[at].motion)
-        (again,) = map_clips(work, [inputs[at]])
-        if isinstance(again, Explanation):
-            explained.append(replace(again, result=results[at]))
-    return explained
-
-
-def worst_clips(results: Sequence[AuditResult]) -> list[int]:
-    """The positions of the clips that are not uniform, the most held first."""
-    shares = {
-        at: result.timing.held_fraction
-        for at, result in enumerate(results)
-        if result.timing and result.timing.timing_class != "uniform"
-    }
-    return sorted(shares, key=lambda at: -shares[at])
-
-
-def _explain(
-    source: Location | Clip, policy: Policy, for_figures: bool, motion: Motion | None = None
-) -> Explanation:
-    examined = examine(source, policy, evidence=True, motion=motion)
-    result = judge(examined)
+def explain_examined(examined: Examined, result: AuditResult) -> Explanation:
     holds = describe_holds(examined.spacing, examined.slowdown)
-    explanation = Explanation(
-        result,
-        _sentence(examined.spacing, holds, result),
-        holds,
-        weigh_evidence(examined),
-        result.windows or tuple(window_stats(examined, size) for size in _PAPER_SIZES),
-    )
-    if not for_figures or examined.spacing.timing_class == "uniform":
-        return explanation
-    curve = tuple(window_stats(examined, size) for size in _CURVE_SIZES)
-    return replace(explanation, series=thin(examined.spacing), curve=curve)
+    windows = result.windows or tuple(window_stats(examined, size) for size in _PAPER_SIZES)
+    sentence = _sentence(examined.spacing, holds, result)
+    return Explanation(result, sentence, holds, weigh_evidence(examined), windows)
+
+
+def _explain(source: Location | Clip, policy: Policy) -> Explanation:
+    examined = examine(source, policy, evidence=True)
+    return explain_examined(examined, judge(examined))
 
 
 def _sentence(spacing: Spacing, holds: Holds, result: AuditResult) -> str:

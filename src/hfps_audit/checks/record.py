@@ -6,9 +6,9 @@ from typing import Any
 
 from .. import __version__
 from ..model.policy import shown_settings
-from ..model.results import AuditResult, Timing, WindowStats
+from ..model.results import AuditResult, WindowStats
 from ..model.safe_text import shell_line
-from .totals import ClassTotals, Run
+from .totals import Run
 
 SCHEMA_VERSION = 1
 _RESULT_FIELDS = (
@@ -18,6 +18,7 @@ _RESULT_FIELDS = (
 _ORIGIN_FIELDS = (
     "make model codec width height encoder software_encoder software_muxer camera_trace timed_by"
 )
+_TIMING_HIDDEN = ("timing_class", "held_share_over_time", "durations")
 Record = dict[str, Any]
 
 _encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
@@ -30,7 +31,12 @@ def render_json(run: Run, clips: Iterable[Record] | None = None, **extra: Any) -
         "version": __version__,
         "verdict": run.verdict,
         "policy": shown_settings(run.policy),
-        "summary": _summary(run),
+        "summary": {
+            "clips": len(run.results),
+            "verdicts": run.verdicts,
+            "other_videos": sum(f.id == "other-container" for r in run.results for f in r.findings),
+            "classes": {name: totals._asdict() for name, totals in run.classes.items()},
+        },
         **extra,
     }
     lines = "".join(f" {_encode(key)}: {_encode(value)},\n" for key, value in head.items())
@@ -39,7 +45,7 @@ def render_json(run: Run, clips: Iterable[Record] | None = None, **extra: Any) -
 
 
 def clip_record(result: AuditResult) -> Record:
-    command = result.extract_command
+    command, timing = result.extract_command, result.timing
     return {
         "path": result.path,
         "verdict": result.verdict,
@@ -48,12 +54,11 @@ def clip_record(result: AuditResult) -> Record:
         "source": result.source
         and {"trusted": result.trusted, "trust_reason": result.trust_reason}
         | {name: getattr(result.source, name) for name in _ORIGIN_FIELDS.split()},
-        "timing": result.timing and _timing(result.timing),
+        "timing": timing and {"class": timing.timing_class, **_without(timing, *_TIMING_HIDDEN)},
         "windows": [window_record(window) for window in result.windows],
         "longest_window": result.longest_window,
         "triplets": [{**vars(t), "error": t.error and vars(t.error)} for t in result.triplets],
-        "motion": result.motion
-        and {k: v for k, v in vars(result.motion).items() if k not in ("kinds", "notes")},
+        "motion": result.motion and _without(result.motion, "kinds", "notes"),
         "extract_command": command and shell_line(command),
     }
 
@@ -63,21 +68,5 @@ def window_record(window: WindowStats) -> Record:
     return {**vars(window), "delta": window.delta and vars(window.delta), "predicted": predicted}
 
 
-def _timing(timing: Timing) -> Record:
-    record = {"class": timing.timing_class, **vars(timing)}
-    del record["timing_class"], record["held_share_over_time"], record["durations"]
-    return record
-
-
-def _summary(run: Run) -> Record:
-    return {
-        "clips": len(run.results),
-        "verdicts": run.verdicts,
-        "other_videos": sum(f.id == "other-container" for r in run.results for f in r.findings),
-        "classes": {name: _class_record(totals) for name, totals in run.classes.items()},
-    }
-
-
-def _class_record(totals: ClassTotals) -> Record:
-    yields = [{"size": n, "usable": u, "count": count} for n, (u, count) in totals.windows.items()]
-    return {**totals._asdict(), "windows": yields}
+def _without(figures: object, *names: str) -> Record:
+    return {name: value for name, value in vars(figures).items() if name not in names}

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..inputs.discovery import Input
 from ..model.policy import Policy
 from ..model.results import VERDICTS, AuditResult, Verdict, worst
 
@@ -20,7 +21,7 @@ class ClassTotals(NamedTuple):
     effective_fps: tuple[float, float] | None  # lowest and highest
     held_fraction: float
     residual_ticks: tuple[float, float]
-    windows: dict[int, tuple[int, int]]  # size: usable, count
+    windows: list[dict[str, int]]  # each size, with its sums of `usable` and `count`
 
 
 class Run(NamedTuple):
@@ -29,19 +30,24 @@ class Run(NamedTuple):
     verdict: Verdict  # `error` where no clip was found
     verdicts: dict[Verdict, int]
     classes: dict[str, ClassTotals]
+    inputs: Sequence[Input] = ()  # one for each result
     paths: tuple[str, ...] = ()  # as typed, for commands that repeat the run
-    explained: Sequence["Explanation"] = ()  # every clip for `explain`; else those with figures
+    explained: Sequence["Explanation"] = ()  # only for `explain`
     quiet: bool = False  # the text leaves out the clips that pass
 
+    @property
+    def uneven_clips(self) -> int:
+        return sum(totals.clips for name, totals in self.classes.items() if name != "uniform")
 
-def total_run(results: Sequence[AuditResult], policy: Policy) -> Run:
+
+def total_run(results: Sequence[AuditResult], policy: Policy, **more: Any) -> Run:
     counts = Counter(result.verdict for result in results)
     classes = {}
     for name in TIMING_CLASSES:
         if members := [r for r in results if r.timing and r.timing.timing_class == name]:
             classes[name] = total_class(members)
     verdicts = {verdict: counts[verdict] for verdict in VERDICTS}
-    return Run(results, policy, worst(counts, default="error"), verdicts, classes)
+    return Run(results, policy, worst(counts, default="error"), verdicts, classes, **more)
 
 
 def total_class(results: list[AuditResult]) -> ClassTotals:
@@ -56,8 +62,8 @@ def total_class(results: list[AuditResult]) -> ClassTotals:
         effective_fps=(min(rates), max(rates)) if rates else None,
         held_fraction=sum(timing.held_intervals for timing in timings) / max(intervals, 1),
         residual_ticks=(min(residuals), max(residuals)),
-        windows={
-            same[0].size: (sum(w.usable for w in same), sum(w.count for w in same))
+        windows=[
+            {"size": same[0].size} | {k: sum(vars(w)[k] for w in same) for k in ("usable", "count")}
             for same in zip(*(result.windows for result in results), strict=True)
-        },
+        ],
     )

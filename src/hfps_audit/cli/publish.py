@@ -27,7 +27,7 @@ _RENDERERS = {  # the module, and its function of a run
     "text": ("..report.text", "write_run"),
 }
 _EXPLAINING = _RENDERERS | {
-    "json": ("..report.explain_json", "render_explain_json"),
+    "json": ("..report.takes_text", "render_explanations"),
     "text": ("..report.takes_text", "write_explanations"),
 }
 
@@ -43,8 +43,7 @@ def audit_and_report(
     **settings: Any,
 ) -> Run:
     styles = {path: report_style(path) for path in reports}
-    has_figures = plots is not None or "html" in styles.values()
-    if has_figures:
+    if plots is not None or "html" in styles.values():
         require_extra("plot", "drawing figures", "matplotlib", "jinja2")
     policy, inputs = prepare(outputs=reports, **settings)
     if plots is not None:
@@ -53,17 +52,17 @@ def audit_and_report(
         raise SettingError("--frames-dir goes with exactly one clip")
     images = None if frames_dir is None else count_images(frames_dir)
 
-    if explaining or has_figures:
-        from ..checks.explanation import explain_clips, explain_worst
+    explained = []
     if explaining:
-        explained = [*with_progress(explain_clips(inputs, policy, jobs, has_figures), len(inputs))]
+        from ..checks.explanation import explain_clips
+
+        explained = [*with_progress(explain_clips(inputs, policy, jobs), len(inputs))]
         results = [item.result for item in explained]
     else:
         audit_one = partial(audit_source, policy=policy, images=images)
         results = [*with_progress(map_clips(audit_one, inputs, jobs, policy.decode), len(inputs))]
-        explained = explain_worst(inputs, results, policy) if has_figures else []
     typed = () if settings["files_from"] else tuple(map(redact, settings["paths"]))
-    run = total_run(results, policy)._replace(paths=typed, explained=explained, quiet=quiet)
+    run = total_run(results, policy, inputs=inputs, paths=typed, explained=explained, quiet=quiet)
 
     def renderer(style: str) -> Any:
         module, name = (_EXPLAINING if explaining else _RENDERERS)[style]

@@ -5,7 +5,6 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -25,6 +24,8 @@ def card_text(
     earlier_text: str, stored: dict[str, Any], pairs: Sequence[Pair], audit: dict[str, Any]
 ) -> str:
     """`stored` is what settings.json holds, and `audit` what audit.json holds."""
+    from jinja2 import Template  # `score` runs without it
+
     clips, splits = list(stored["clips"].values()), sorted({pair.split for pair in pairs})
     is_triplets = bool(stored["settings"].get("stride"))
     data_files = [{"split": name.replace("-", "_"), "path": f"{name}/**"} for name in splits]
@@ -35,7 +36,8 @@ def card_text(
         "configs": [{"config_name": "default", "data_files": data_files}],
     }
     motions_px = sorted(pair.motion_px for pair in pairs if pair.motion_px is not None)
-    body = _template().render(
+    template = files(__package__).joinpath("card.md").read_text("utf-8")
+    body = Template(template, trim_blocks=True).render(
         {"counted": counted, "np": np, "version": __version__, "settings": stored["settings"]},
         noun="triplet" if is_triplets else "pair",
         pairs=pairs,
@@ -56,13 +58,6 @@ def motion_band(motion_px: float) -> str:
     edge = max(bisect_right(_MOTION_EDGES_PX, motion_px), 1)
     low, *high = _MOTION_EDGES_PX[edge - 1 : edge + 1]
     return f"{low} to {high[0]}" if high else f"{low} or more"
-
-
-@cache
-def _template() -> Any:
-    from jinja2 import Template
-
-    return Template(files(__package__).joinpath("card.md").read_text("utf-8"), trim_blocks=True)
 
 
 def _synth_command(stored: dict[str, Any]) -> str:

@@ -1,7 +1,7 @@
 """PSNR, SSIM and flow errors, by the conventions of the deblurring and flow benchmarks."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -90,27 +90,24 @@ def _ssims(
     elif mask is not None:
         mask = mask[_INSIDE]
     rows, columns, channels = images[0][_INSIDE].shape
-    smooth = _smooth_across_channels if ssim == "matlab" else _smooth
     totals = np.zeros(len(candidates))
     for top, left in product(range(0, rows, _TILE_ROWS), range(0, columns, _TILE_COLUMNS)):
         bottom, right = top + _TILE_ROWS, left + _TILE_COLUMNS
         tiles = [each[top : bottom + 2 * _RIM_PX, left : right + 2 * _RIM_PX] for each in images]
-        for at, index in enumerate(_ssim_maps(tiles[0], tiles[1:], peak, smooth)):
+        for at, index in enumerate(_ssim_maps(tiles[0], tiles[1:], peak, ssim)):
             index = index if mask is None else index * mask[top:bottom, left:right]
             totals[at] += index.reshape(len(index), -1).sum(1).sum(dtype=np.float64)
     count = rows * columns * channels if mask is None else np.count_nonzero(mask)
     return [float(total / count) for total in totals]
 
 
-def _ssim_maps(
-    label: Image, candidates: list[Image], peak: int, smooth: Callable[[Image], Image]
-) -> Iterator[Image]:
+def _ssim_maps(label: Image, candidates: list[Image], peak: int, ssim: str) -> Iterator[Image]:
     """With d = x - y, SSIM is (1 - μd² / (μx² + μy² + C1)) (1 - σd² / (σx² + σy² + C2)).
 
     In that form, and with levels counted from mid-grey, float32 is enough: rounding in the
     variances of a flat bright area only scales a term that is itself small.
     """
-    middle = np.float32(peak / 2)
+    middle, smooth = np.float32(peak / 2), partial(_smooth, ssim=ssim)
     c1, c2 = np.float32((_K1 * peak) ** 2), np.float32((_K2 * peak) ** 2)
     x = np.subtract(label, middle, dtype=np.float32)
     x_squared, x_mean = x * x, smooth(x)
@@ -125,9 +122,6 @@ def _ssim_maps(
         yield ((1 - d_mean_squared / light) * (1 - d_variance / variances))[_INSIDE]
 
 
-def _smooth(values: Image) -> Image:
-    return cv2.sepFilter2D(values, -1, _WINDOW, _WINDOW)
-
-
-def _smooth_across_channels(values: Image) -> Image:
-    return cv2.transform(_smooth(values), _CHANNEL_WEIGHTS)
+def _smooth(values: Image, ssim: str) -> Image:
+    values = cv2.sepFilter2D(values, -1, _WINDOW, _WINDOW)
+    return cv2.transform(values, _CHANNEL_WEIGHTS) if ssim == "matlab" else values

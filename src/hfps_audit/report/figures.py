@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -10,14 +10,19 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..checks.explanation import MOST_FIGURES, Explanation, worst_clips
+from ..checks.batch import map_clips
+from ..checks.examine import Examined, examine
+from ..checks.explanation import Explanation, explain_examined
 from ..checks.totals import Run
+from ..checks.verdict import window_stats
 from ..model.safe_text import file_stem
 from ..output import write_output
 from . import panels
 
 Charts = dict[str, Callable[[Axes], None]]  # by description
 
+MOST_FIGURES = 24
+_CURVE_SIZES = range(3, 32, 2)
 _WIDTH_INCHES, _HEIGHT_INCHES = 3.9, 2.5
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -28,6 +33,8 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.fontsize": 8,
     "legend.edgecolor": "none",
+    "image.aspect": "auto",
+    "image.interpolation": "none",
     "font.sans-serif": ["DejaVu Sans"],
     "svg.fonttype": "none",
     "svg.hashsalt": "hfps-audit",  # the same run gives the same bytes
@@ -39,24 +46,32 @@ def overview_charts(run: Run) -> Charts:
     return {draw.__name__: partial(draw, run=run) for draw in charts}
 
 
-def clip_charts(item: Explanation) -> Charts:
-    if not (item.series and item.holds and (timing := item.result.timing)):
-        return {}
+def clip_charts(run: Run) -> Iterator[tuple[Explanation, Charts]]:
+    """The most held clips, read again one at a time. Their pictures are not decoded twice."""
+    shares = {
+        at: result.timing.held_fraction
+        for at, result in enumerate(run.results)
+        if result.timing and result.timing.timing_class != "uniform"
+    }
+    for at in sorted(shares, key=lambda at: -shares[at])[:MOST_FIGURES]:
+        read = partial(examine, policy=run.policy, evidence=True, motion=run.results[at].motion)
+        (again,) = map_clips(read, [run.inputs[at]])
+        if isinstance(again, Examined):
+            item = explain_examined(again, run.results[at])
+            yield item, _charts(again, item)
+
+
+def _charts(examined: Examined, item: Explanation) -> Charts:
+    assert item.holds
+    curve = [window_stats(examined, size) for size in _CURVE_SIZES]
     return {
-        "residual with its limit": partial(panels.residual, series=item.series, timing=timing),
-        "hold raster": partial(panels.raster, series=item.series),
+        "residual with its limit": partial(panels.residual, spacing=examined.spacing),
+        "hold raster": partial(panels.raster, spacing=examined.spacing),
         "gaps between holds": partial(panels.gaps, holds=item.holds),
         "autocorrelation": partial(panels.autocorrelation, holds=item.holds),
-        "label offset against window size": partial(panels.delta, curve=item.curve),
-        "yield against window size": partial(panels.usable, curve=item.curve),
+        "label offset against window size": partial(panels.delta, curve=curve),
+        "yield against window size": partial(panels.usable, curve=curve),
     }
-
-
-def featured(run: Run) -> tuple[list[Explanation], int]:
-    """The clips that get charts, and how many more uneven ones do not."""
-    drawable = [item for item in run.explained if item.series]
-    chosen = [drawable[at] for at in worst_clips([item.result for item in drawable])[:MOST_FIGURES]]
-    return chosen, len(worst_clips(run.results)) - len(chosen)
 
 
 def render_charts(charts: list[Callable[[Axes], None]], image_format: str) -> bytes:
@@ -79,10 +94,10 @@ def render_charts(charts: list[Callable[[Axes], None]], image_format: str) -> by
 
 def write_figures(folder: str, run: Run) -> int:
     """Write PNG files, and return how many uneven clips were left without one."""
-    images = {name: [chart] for name, chart in overview_charts(run).items()}
-    chosen, left_out = featured(run)
-    for rank, item in enumerate(chosen, 1):
-        images[f"{rank:02d}-{file_stem(item.result.path or '')}"] = list(clip_charts(item).values())
-    for name, charts in images.items():
-        write_output(os.path.join(folder, f"{name}.png"), render_charts(charts, "png"))
-    return left_out
+    for name, chart in overview_charts(run).items():
+        write_output(os.path.join(folder, f"{name}.png"), render_charts([chart], "png"))
+    rank = 0
+    for rank, (item, charts) in enumerate(clip_charts(run), 1):
+        name = f"{rank:02d}-{file_stem(item.result.path or '')}.png"
+        write_output(os.path.join(folder, name), render_charts([*charts.values()], "png"))
+    return run.uneven_clips - rank

@@ -12,7 +12,7 @@ from ..checks.totals import Run
 from ..model.results import VERDICTS
 from ..model.safe_text import printable
 from ..model.wording import percent
-from .figures import Charts, clip_charts, featured, overview_charts, render_charts
+from .figures import Charts, clip_charts, overview_charts, render_charts
 from .phrases import chapter_labels, class_table, figure, policy_text, tally_text
 from .takes_text import conclusion
 
@@ -28,8 +28,10 @@ def render_html(run: Run) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,  # not Markup
     )
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
-    chosen, without_figures = featured(run)
+    details = [(item, _images(charts)) for item, charts in clip_charts(run)]
+    chosen = [item for item, _ in details]
     takes = compare_takes(run.results)
+    worst_first = sorted(takes.takes, key=lambda take: -VERDICTS.index(take.result.verdict))
     return template.render(
         version=__version__,
         run=run,
@@ -37,15 +39,13 @@ def render_html(run: Run) -> str:
         policy=policy_text(run.policy),
         classes=class_table(run.classes, run.policy.window),
         overview=_images(overview_charts(run)),
-        rows=sorted(takes.takes, key=lambda take: -VERDICTS.index(take.result.verdict))[
-            :_MOST_ROWS
-        ],
+        rows=worst_first[:_MOST_ROWS],
         chapters=chapter_labels(run.results),
         conclusion=conclusion(takes),
-        evidence=weigh_takes(takes, run.explained),
-        details=[(item, _images(clip_charts(item))) for item in chosen],
+        evidence=weigh_takes(takes, run.explained or chosen),
+        details=details,
         anchors={item.result.path: number for number, item in enumerate(chosen, 1)},
-        without_figures=without_figures,
+        without_figures=run.uneven_clips - len(chosen),
         ranks=VERDICTS,
         percent=percent,
         figure=figure,

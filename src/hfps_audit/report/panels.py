@@ -9,15 +9,17 @@ from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from ..checks.totals import Run
-from ..model.results import AuditResult, Timing, WindowStats
+from ..model.results import AuditResult, WindowStats
 from ..timing.holds import Holds
-from ..timing.series import Series
+from ..timing.uniformity import Spacing, timing_errors
 
 BLUE, RED, GREY = "#2166ac", "#c0392b", "#8a8a8a"
 _GROUPS = (("uniform", BLUE), ("not uniform", RED))
 _LONGEST_SLOTS = 4
 _LONGEST_GAP = 30
 _LAGS = 72
+# A long clip is reduced to these, in ways that hide no single drop.
+_BINS, _RASTER_ROWS, _RASTER_COLUMNS = 400, 40, 160
 
 
 def rates(axes: Axes, run: Run) -> None:
@@ -51,40 +53,37 @@ def durations(axes: Axes, run: Run) -> None:
             axes.legend(loc="upper right")
     axes.set(title="Share of intervals at each duration", xlabel="duration, slots")
     axes.set_xlim(-0.1, _LONGEST_SLOTS + 0.2)
-    axes.set_xticks(
-        range(_LONGEST_SLOTS + 1), [*map(str, range(_LONGEST_SLOTS)), f"{_LONGEST_SLOTS}+"]
-    )
+    slots = range(_LONGEST_SLOTS + 1)
+    axes.set_xticks(slots, [*map(str, slots[:-1]), f"{_LONGEST_SLOTS}+"])
     axes.set_ylim(min(axes.get_ylim()[0] / 3, 0.005), 1.5)
     axes.yaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
-def residual(axes: Axes, series: Series, timing: Timing) -> None:
-    limit = timing.limit_ticks
+def residual(axes: Axes, spacing: Spacing) -> None:
+    ticks, limit = spacing.ticks, spacing.limit_ticks
+    errors = timing_errors(ticks, spacing.cuts, spacing.slot_ticks)
+    starts = np.arange(0, len(ticks), -(-len(ticks) // _BINS))
+    low, high = np.minimum.reduceat(errors, starts), np.maximum.reduceat(errors, starts)
+    seconds = np.append(ticks[starts], ticks[-1]) / spacing.timescale
     axes.axhspan(-limit, limit, color=BLUE, alpha=0.4, lw=1, zorder=3, label=f"limit ±{limit:.2f}")
-    low, high = series.residual_low_ticks, series.residual_high_ticks
-    axes.stairs(high, series.seconds, baseline=low, fill=True, color=RED, lw=0.8, ec=RED)
+    axes.stairs(high, seconds, baseline=low, fill=True, color=RED, lw=0.8, ec=RED)
     axes.set(title="Residual from a straight line, ticks", xlabel="seconds")
     axes.legend(loc="upper right")
 
 
-def raster(axes: Axes, series: Series) -> None:
-    rows, columns = series.raster.shape
-    row_frames = columns * series.intervals_per_cell
-    # One fault in a cell already gets a strong colour.
-    colours = ListedColormap(colormaps["Reds"](np.linspace(0.55, 1, 16))).with_extremes(
-        under="#ececec"
-    )
+def raster(axes: Axes, spacing: Spacing) -> None:
+    """The share of each cell's intervals that are faults."""
+    intervals = len(spacing.ticks) - 1
+    per_cell = -(-intervals // (_RASTER_ROWS * _RASTER_COLUMNS))
+    cells, row_frames = -(-intervals // per_cell), _RASTER_COLUMNS * per_cell
+    rows = -(-cells // _RASTER_COLUMNS)
+    shares = np.full((rows, _RASTER_COLUMNS), np.nan)
+    shares.flat[:cells] = np.bincount(spacing.faults // per_cell, minlength=cells) / per_cell
+    reds = colormaps["Reds"](np.linspace(0.55, 1, 16))  # even one fault gets a strong colour
+    colours = ListedColormap(reds).with_extremes(under="#ececec")
     extent = (0.0, float(row_frames), float(rows * row_frames), 0.0)
-    axes.imshow(
-        series.raster,
-        cmap=colours,
-        vmin=1e-12,
-        vmax=1,
-        aspect="auto",
-        interpolation="none",
-        extent=extent,
-    )
+    axes.imshow(shares, cmap=colours, vmin=1e-12, vmax=1, extent=extent)
     axes.set_yticks(np.arange(0, rows, -(-rows // 4)) * row_frames)
     axes.set(title="Holds and other faults, row by row", xlabel="frames into the row")
 
@@ -103,28 +102,21 @@ def gaps(axes: Axes, holds: Holds) -> None:
 
 def autocorrelation(axes: Axes, holds: Holds) -> None:
     axes.set_title("Autocorrelation of holds")
-    if holds.null_band is None:
+    if (band := holds.null_band) is None:
         return _nothing(axes, "too few holds, or nothing but holds")
     values = holds.autocorrelation[1 : max(_LAGS, int(2.2 * (holds.period_frames or 0))) + 1]
-    axes.axhspan(
-        -holds.null_band, holds.null_band, color=GREY, alpha=0.3, lw=0, label="chance, 95%"
-    )
+    axes.axhspan(-band, band, color=GREY, alpha=0.3, lw=0, label="chance, 95%")
     axes.plot(range(1, len(values) + 1), values, color=RED)
-    if holds.period_frames:
-        axes.axvline(
-            holds.period_frames, color=BLUE, ls="--", label=f"period {holds.period_frames:.1f}"
-        )
+    if period := holds.period_frames:
+        axes.axvline(period, color=BLUE, ls="--", label=f"period {period:.1f}")
     axes.set_xlabel("lag, frames")
     axes.set_ylim(top=1.4 * axes.get_ylim()[1])
     axes.legend(loc="upper right", ncols=2, borderaxespad=0)
 
 
-def delta(axes: Axes, curve: tuple[WindowStats, ...]) -> None:
-    rows = [
-        (w.size, w.delta.sd, w.delta.abs_p95, w.predicted.sd)
-        for w in curve
-        if w.delta and w.predicted
-    ]
+def delta(axes: Axes, curve: list[WindowStats]) -> None:
+    spreads = ((w.size, w.delta, w.predicted) for w in curve)
+    rows = [(size, d.sd, d.abs_p95, p3.sd) for size, d, p3 in spreads if d and p3]
     sizes, sd, p95, predicted = np.array(rows).reshape(-1, 4).T
     axes.plot(sizes, p95, ".-", color=RED, label="|δ| p95")
     axes.plot(sizes, sd, ".-", color=BLUE, label="sd")
@@ -133,10 +125,9 @@ def delta(axes: Axes, curve: tuple[WindowStats, ...]) -> None:
     axes.legend(loc="upper right")
 
 
-def usable(axes: Axes, curve: tuple[WindowStats, ...]) -> None:
-    axes.plot(
-        [w.size for w in curve], [w.usable_share for w in curve], ".-", color=BLUE, clip_on=False
-    )
+def usable(axes: Axes, curve: list[WindowStats]) -> None:
+    sizes, shares = [w.size for w in curve], [w.usable_share for w in curve]
+    axes.plot(sizes, shares, ".-", color=BLUE, clip_on=False)
     axes.set(title="Usable windows", xlabel="window N", xticks=[3, 7, 13, 21, 31], ylim=(0, 1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 

@@ -52,7 +52,9 @@ def class_table(classes: Mapping[str, ClassTotals], sizes: Sequence[int] = ()) -
         ["Held", *(percent(t.held_fraction) for t in totals)],
         ["Residual, ticks", *(_span(t.residual_ticks, ".2f") for t in totals)],
     ]
-    return rows + [[f"Usable, N={n}", *(yield_text(*t.windows[n]) for t in totals)] for n in sizes]
+    for n, *same in zip(sizes, *(t.windows for t in totals), strict=False):
+        rows.append([f"Usable, N={n}", *(yield_text(w["usable"], w["count"]) for w in same)])
+    return rows
 
 
 def yield_text(usable: int, count: int) -> str:

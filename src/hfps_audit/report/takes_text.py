@@ -1,9 +1,10 @@
-"""The terminal report of `explain`: one clip in full, or several takes compared."""
+"""The reports of `explain`: one clip in full, or several takes compared."""
 
 import os
 from collections.abc import Sequence
 
 from ..checks.explanation import Explanation
+from ..checks.record import clip_record, render_json, window_record
 from ..checks.take_evidence import weigh_takes
 from ..checks.takes import Comparison, Take, compare_takes
 from ..checks.totals import Run, total_class
@@ -28,6 +29,21 @@ def write_explanations(page: Page, run: Run) -> None:
         _write_takes(page, compare_takes(run.results), run.explained)
     page.line()
     page.wrapped(policy_text(run.policy, says_parity=False), ("  Policy: ", "dim"), style="dim")
+
+
+def render_explanations(run: Run) -> str:
+    """The audit's JSON, with holds and evidence for each clip and for all together."""
+    clips, pooled = [], None
+    for item in run.explained:
+        windows = [*map(window_record, item.windows)]
+        own = item.holds and {"sentence": item.sentence, **vars(item.holds), "windows": windows}
+        evidence = [*map(vars, item.evidence)]
+        clips.append(clip_record(item.result) | {"holds": own, "evidence": evidence})
+    if len(holds := [item.holds for item in run.explained if item.holds]) > 1:
+        takes = compare_takes(run.results)
+        pooled = pool(holds) | {"groups": takes.groups, "separated_by": takes.separated_by}
+        pooled["evidence"] = [*map(vars, weigh_takes(takes, run.explained))]
+    return render_json(run, clips, pooled=pooled)
 
 
 def conclusion(takes: Comparison) -> str:
@@ -57,7 +73,7 @@ def _write_takes(page: Page, takes: Comparison, explained: Sequence[Explanation]
     read = [take for take in takes.takes if take.result.timing]
     paths = [take.result.path or "" for take in takes.takes]
     folder = os.path.dirname(os.path.commonprefix(paths))  # noqa: RUF071 (URLs too)
-    names = {path: path.removeprefix(f"{folder}/") for path in paths}
+    names = {path: path.removeprefix(folder and f"{folder}/") for path in paths}
     rows = [["Take", "Device", "Codec", "Size", "fps", "Day", "Length", "Held", "Onset"]]
     rows += [[names[take.result.path or ""], *_cells(take)] for take in read]
     page.table(rows, labelled=4)

@@ -62,9 +62,9 @@ class Page:
         for text in texts[1:]:
             self.detail(text)
 
-    def detail(self, text: str, style: str = "") -> None:
+    def detail(self, text: str) -> None:
         """A further line under a check."""
-        self.wrapped(text, " " * 13, style=style)
+        self.wrapped(text, " " * 13)
 
     def command(self, *words: str) -> None:
         """Ready to paste: continued with backslashes on a terminal, and one line in a pipe."""
@@ -124,6 +124,6 @@ def text_width(text: str) -> int:
     return cell_len(text)
 
 
-def sparkline(shares: Iterable[float], top: float = 1.0) -> str:
+def sparkline(shares: Iterable[float], top: float) -> str:
     """Only zero gets the lowest block, so that a single event shows."""
     return "".join(_BLOCKS[min(7, -int(-7 * share // top))] for share in shares)

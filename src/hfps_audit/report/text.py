@@ -40,7 +40,7 @@ def write_run(page: Page, run: Run) -> None:
             page.line(label, result.path or "", " " * (column - width), reason)
     if run.classes and not run.quiet:
         page.line()
-        page.table(class_table(run.classes, run.policy.window), labelled=True)
+        page.table(class_table(run.classes, run.policy.window), labelled=1)
     steps = dict.fromkeys(f.advice for result in shown for f in result.problems)
     if steps:
         page.line()
