@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..inputs.discovery import matches
 from ..model.arrays import Ints
 from ..model.clip import Clip, Origin
 from ..model.findings import apple_advice
@@ -61,8 +62,6 @@ def weigh_trust(
 def _is_vouched_for(path: str | None, policy: Policy) -> bool:
     if policy.trust_encoded or not policy.trust or not path:
         return policy.trust_encoded
-    from ..inputs.discovery import matches
-
     # The folders above the working one are no part of what a user means by a name.
     return matches(path, path if is_url(path) else os.path.relpath(path), policy.trust)
 

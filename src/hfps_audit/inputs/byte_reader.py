@@ -22,10 +22,13 @@ class Reader:
 
     def read(self, offset: int, length: int) -> bytes:
         """The range, as far as the file holds it."""
+        start = offset - self._buffer_start
+        if 0 <= start <= len(self._buffer) - length:
+            return self._buffer[start : start + length]
         end = min(offset + length, self.size)
         if end <= len(self._head) or end <= offset:
             return self._head[offset:end]
-        if offset < self._buffer_start or end > self._buffer_start + len(self._buffer):
+        if start < 0 or end > self._buffer_start + len(self._buffer):
             self._fetch(offset, min(max(length, self._least_fetch_bytes), self.size - offset))
         return self._buffer[offset - self._buffer_start : end - self._buffer_start]
 

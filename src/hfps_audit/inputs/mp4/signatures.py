@@ -21,6 +21,7 @@ _CAMERA_NAME = re.compile(
     r"^(Core Media Video|VideoHandle|HEVC|H\.264|Video Media Handler)$"
     r"|GoPro|DJI|Ambarella|Insta360|^INS\.|Canon|Nikon|Panasonic|Fujifilm|Olympus"
 )
+_RATE = re.compile(r"[0-9]{1,7}(\.[0-9]{1,20})?")
 _DJI_NAME = re.compile(r"^DJI")
 _DJI_FIRMWARE = ("Lavf56.15.102", "DJI")  # it writes through a libavformat of its own
 _SOFTWARE_FILE_TYPES = (b"isom\0\0\2\0", b"qt  \0\0\2\0")  # version 512
@@ -137,14 +138,8 @@ def opens_with_idr(video_format: bytes, first_sample: bytes, sample_bytes: int) 
 
 
 def _capture_rate(tags: Tags) -> tuple[str, float] | tuple[None, None]:
-    for fact, value in tags:
-        if (
-            fact in RATE_FACTS
-            and re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,20})?", value)
-            and float(value)
-        ):
-            return fact, float(value)
-    return None, None
+    stated = (tag for tag in tags if tag[0] in RATE_FACTS and _RATE.fullmatch(tag[1]))
+    return next(((fact, float(value)) for fact, value in stated if float(value)), (None, None))
 
 
 def _capture_time(tag: str | None) -> datetime | None:

@@ -86,17 +86,14 @@ def text(raw: bytes) -> str:
     return raw.decode(errors="replace").strip("\0 ").partition("\0")[0]
 
 
-def _some_children(reader: Reader, parent: Atom, skip: int = 0) -> Iterator[Atom]:
-    return islice(walk(reader, parent, skip), _MAX_TAGS)
-
-
 def _whole_children(reader: Reader, parent: Atom, skip: int = 0) -> Iterator[Atom]:
     """A tag with a bad size would swallow its neighbours, and location may be one of them."""
-    return (atom for atom in _some_children(reader, parent, skip) if atom.bad_size is None)
+    return (atom for atom in islice(walk(reader, parent, skip), _MAX_TAGS) if atom.bad_size is None)
 
 
 def _meta(reader: Reader, meta: Atom) -> Iterator[tuple[str, str]]:
-    parts = {a.kind: a for a in _some_children(reader, meta, meta_header_bytes(reader, meta))}
+    children = walk(reader, meta, meta_header_bytes(reader, meta))
+    parts = {atom.kind: atom for atom in islice(children, _MAX_TAGS)}
     # With a `keys` list, an item's type is the position of its name there, from 1.
     keys = _whole_children(reader, parts[b"keys"], 8) if b"keys" in parts else ()
     names = {n.to_bytes(4): payload(reader, key, 64) for n, key in enumerate(keys, 1)}

@@ -67,13 +67,11 @@ def choose_video(
     """The track asked for, else the first that is enabled, has several frames and is no preview."""
     videos = [track for track in tracks if track.handler == b"vide"]
     if track_id is not None:
-        for track in videos:
-            if track.id == track_id:
-                return _read_video(reader, track, fragment_frames), ()
+        if track := next((track for track in videos if track.id == track_id), None):
+            return _read_video(reader, track, fragment_frames), ()
         ids = ", ".join(str(track.id) for track in videos) or "none"
-        raise NotAMovieError(
-            f"there is no video track {track_id} (video tracks: {ids})", "no-video"
-        )
+        message = f"there is no video track {track_id} (video tracks: {ids})"
+        raise NotAMovieError(message, "no-video")
 
     side_pictures = _side_picture_ids(reader, tracks)
     candidates = [
