@@ -8,6 +8,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -303,3 +304,17 @@ def test_shared_files(cli, words, verdict, frames, fps, missing):
     assert (clip["verdict"], clip["frames"]) == (verdict, frames)
     assert clip["nominal_fps"] == pytest.approx(fps, rel=0.002)
     assert clip["timing"]["missing_frames"] == missing
+
+
+def test_a_copy_into_matroska_keeps_its_capture_rate_and_gains_no_trust():
+    tags = {"com.android.capture.fps": "240.0", "com.android.model": "Pixel 7"}
+    write_video("a.bin", "matroska", PICTURES, range(COUNT), 30, "mjpeg")
+    with av.open("a.bin") as source, av.open("b.mkv", "w") as copy:
+        copy.metadata.update(tags)
+        stream = copy.add_stream_from_template(source.streams.video[0])
+        for packet in (each for each in source.demux() if each.size):
+            packet.stream = stream
+            copy.mux(packet)
+    result = hfps_audit.audit("b.mkv")
+    assert (result.verdict, result.capture_fps) == ("unverified", 240)
+    assert result.source.model == "Pixel 7"
