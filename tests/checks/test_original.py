@@ -50,7 +50,7 @@ def test_other_times_fail_whatever_else_is_given(cli, ticks, timescale, words):
     assert (outcome.code, outcome.out[:4], words in outcome.flat) == (1, "FAIL", True)
 
 
-def test_a_loss_that_only_the_copys_frame_counter_shows_is_kept():
+def test_a_loss_that_only_the_copys_frame_counter_shows_is_kept(cli):
     rows = (f"{n + (n > 60)},{tick}" for n, tick in enumerate(read_clip(UNIFORM).ticks.tolist()))
     write_times("log.csv", rows, header="frame,time")
     unit = f"1/{read_clip(UNIFORM).timescale}"

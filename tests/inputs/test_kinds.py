@@ -306,7 +306,7 @@ def test_shared_files(cli, words, verdict, frames, fps, missing):
     assert clip["timing"]["missing_frames"] == missing
 
 
-def test_a_copy_into_matroska_keeps_its_capture_rate_and_gains_no_trust():
+def test_a_copy_into_matroska_keeps_its_capture_rate_and_gains_no_trust(cli):
     tags = {"com.android.capture.fps": "240.0", "com.android.model": "Pixel 7"}
     write_video("a.bin", "matroska", PICTURES, range(COUNT), 30, "mjpeg")
     with av.open("a.bin") as source, av.open("b.mkv", "w") as copy:
