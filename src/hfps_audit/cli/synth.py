@@ -1,18 +1,12 @@
 """`hfps-audit synth`."""
 
-from __future__ import annotations
-
 import re
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from . import options
 from .console import EXIT_CODES, progress_bar, show, tell
-
-if TYPE_CHECKING:
-    from ..dataset.build.cost import Cost
 
 _EPILOG = """\b
 Examples:
@@ -93,13 +87,17 @@ def command(out: str, jobs: int | None, **settings: Any) -> int:
     own, settings = split_settings(settings)
 
     from ..dataset.build.builder import build_dataset
+    from ..dataset.build.cost import Cost
     from ..dataset.build.recipe import Recipe
     from ..dataset.build.tasks import Workers
+    from ..inputs.config import read_file_list
     from ..report.dataset_text import cost_line, write_summary
     from ..report.phrases import NO_CLIPS, problem_text
     from .job import prepare
 
-    job = prepare(outputs=[], **settings)
+    listed = settings.pop("files_from")
+    named = [*settings.pop("paths"), *(read_file_list(listed) if listed else ())]
+    job = prepare(paths=named, outputs=[], **settings)
     # A config file may hold sizes of both kinds for the audit. A flag wins, and then the window.
     is_given = bool("target_blur" in own or settings["window"] or settings["stride"])
     window = job.policy.window if settings["window"] or not is_given else ()
@@ -108,23 +106,12 @@ def command(out: str, jobs: int | None, **settings: Any) -> int:
     if not job.inputs:
         tell(NO_CLIPS)
         return EXIT_CODES["error"]
-    with ExitStack() as stack:
-        bars = []
 
-        def announce(cost: Cost) -> None:
-            show(cost_line(cost, bool(stride)))
-            bars.append(stack.enter_context(progress_bar("windows")))
+    def announce(cost: Cost) -> None:
+        show(cost_line(cost, bool(stride)))
 
-        workers = Workers(jobs, may_be_processes=True)
-        summary = build_dataset(
-            job.inputs,
-            settings["paths"],
-            out,
-            recipe,
-            workers,
-            announce,
-            lambda *counts: bars[0](*counts),
-        )
+    workers = Workers(jobs, may_be_processes=True, progress=progress_bar("windows"))
+    summary = build_dataset(job.inputs, named, out, recipe, workers, announce)
     for result in summary.left_out:
         tell(f"left out {result.path}: {problem_text(result.problems[-1])}")
     for warning in summary.warnings:

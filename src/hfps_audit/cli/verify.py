@@ -1,7 +1,5 @@
 """`hfps-audit verify`."""
 
-from __future__ import annotations
-
 import click
 
 from . import options

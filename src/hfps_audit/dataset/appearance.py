@@ -1,7 +1,5 @@
 """How a picture looks: its light in coarse cells, and its sharpness."""
 
-from __future__ import annotations
-
 import av
 import cv2
 import numpy as np

@@ -1,7 +1,5 @@
 """Tells that two clips hold the same footage: from their packets, or else from their pictures."""
 
-from __future__ import annotations
-
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress

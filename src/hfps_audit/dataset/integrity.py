@@ -1,7 +1,5 @@
 """Checks a folder that `synth` made against its own manifest. It needs no footage."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections import Counter, defaultdict

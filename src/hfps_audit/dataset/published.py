@@ -1,7 +1,5 @@
 """Finds the pairs or triplets of a dataset that any script made, from its folders' names."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Whether one row of a manifest holds together."""
 
-from __future__ import annotations
-
 from ..timing.windows import parity_offset
 from .records import Pair
 

@@ -1,7 +1,5 @@
 """The audit that travels with a dataset. It does not say where anything lies."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """How two images differ: in their levels, and by optical flow."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -1,7 +1,5 @@
 """Finds images with a copy in another split, even a resized or recompressed one."""
 
-from __future__ import annotations
-
 from itertools import combinations, compress
 
 import cv2

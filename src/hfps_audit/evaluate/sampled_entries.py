@@ -1,7 +1,5 @@
 """Chooses the entries of a dataset to measure, and reads their images."""
 
-from __future__ import annotations
-
 import random
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence

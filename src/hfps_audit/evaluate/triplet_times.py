@@ -1,7 +1,5 @@
 """Checks from the pixels where the middles of triplets lie in time, and that none is a copy."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """`--decode`: measures a whole clip, in stretches that start at keyframes."""
 
-from __future__ import annotations
-
 import os
 from contextlib import closing
 from functools import partial

@@ -1,7 +1,5 @@
 """The terminal report of `synth`."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..dataset.build.cost import Cost

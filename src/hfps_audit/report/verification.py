@@ -1,7 +1,5 @@
 """The reports of `verify`, in the audit's formats."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json

@@ -4,8 +4,6 @@ FFmpeg's quick conversion is a level dark, and its accurate one takes twice as l
 stops short of 16-bit white. So YUV is converted here, with OpenCV.
 """
 
-from __future__ import annotations
-
 import re
 from typing import cast
 

@@ -1,7 +1,5 @@
 """Which pictures of a stream rest on damaged data."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import deque

@@ -1,7 +1,5 @@
 """FFmpeg's sound pictures of one stream, from a keyframe on."""
 
-from __future__ import annotations
-
 import struct
 from collections import deque
 from collections.abc import Generator, Iterator

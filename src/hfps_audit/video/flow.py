@@ -1,7 +1,5 @@
 """Optical flow by OpenCV's DIS."""
 
-from __future__ import annotations
-
 import struct
 
 import cv2

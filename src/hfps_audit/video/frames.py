@@ -1,7 +1,5 @@
 """Decodes a stretch of a clip, and matches each picture to the table by timestamp or by count."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """The part of a clip's pictures that is shown: which way up, how large, and in what colours."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import av

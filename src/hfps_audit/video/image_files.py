@@ -1,7 +1,5 @@
 """Reads still images and Middlebury flow files. It needs only OpenCV, of any version."""
 
-from __future__ import annotations
-
 import os
 import stat
 import struct

@@ -1,7 +1,5 @@
 """Between an image's codes and linear light."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial

@@ -1,7 +1,5 @@
 """Sums of light over sliding windows, in one pass and in memory that does not grow with them."""
 
-from __future__ import annotations
-
 import pickle
 import tempfile
 from collections import Counter, defaultdict, deque

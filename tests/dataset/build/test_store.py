@@ -273,8 +273,10 @@ def test_prune_works_when_no_clip_is_left(cli, shoot):
 @pytest.mark.parametrize("paths", [["shot"], ["shoot/0.mov", "empty"], ["shoot/0.mov", "no.mov"]])
 def test_path_without_a_clip_prunes_nothing(cli, shoot, paths):
     Path("empty").mkdir()
-    outcome = cli("synth", *paths, "--window", 5, "--out", "out", "--prune")
-    assert (outcome.code, paths[-1] in outcome.err, snapshot("out")) == (2, True, shoot)
+    Path("list.txt").write_text("\n".join(paths))
+    for words in (paths, ["--files-from", "list.txt"]):
+        outcome = cli("synth", *words, "--window", 5, "--out", "out", "--prune")
+        assert (outcome.code, paths[-1] in outcome.err, snapshot("out")) == (2, True, shoot)
 
 
 def test_pruned_pairs_are_kept_as_a_dataset(cli, shoot):

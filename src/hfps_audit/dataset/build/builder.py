@@ -1,7 +1,5 @@
 """Builds a dataset (Ciubotariu et al., MIORe, section 4.3): survey, render, split, deliver."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections import Counter
@@ -37,7 +35,6 @@ def build_dataset(
     recipe: Recipe,
     workers: Workers,
     announce: Callable[[Cost], object] = lambda cost: None,
-    progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Summary:
     contents = store.read_contents(out, recipe)
     if recipe.min_motion is None:
@@ -68,7 +65,7 @@ def build_dataset(
     if recipe.dry_run:
         return Summary(out, (), left_out, (), cost)
     with store.claimed(contents, recipe):
-        with workers.pool(list(footage.values())) as pool:
+        with workers.pool(list(footage.values())) as pool, workers.progress as progress:
             if recipe.split and footage.keys() - contents.clips.keys():
                 links |= picture_links(works, known, bool(recipe.pairs), pool)
             fill(works, wanted, out, workers, pool, progress)

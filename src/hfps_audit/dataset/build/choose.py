@@ -4,8 +4,6 @@ The choice is replayed from the start after each round of work. It depends only 
 the seed, so not on the number of workers or on interruptions, and asking for more only adds.
 """
 
-from __future__ import annotations
-
 import heapq
 import random
 from bisect import bisect

@@ -1,7 +1,5 @@
 """What a run of `synth` will take, from the tables and one picture of each format."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import time

@@ -1,7 +1,5 @@
 """Where a clip can give pairs, from its table alone."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise

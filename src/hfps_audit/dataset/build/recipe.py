@@ -1,7 +1,5 @@
 """What `synth` is asked to do. Flags, keywords and settings.json share these names."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

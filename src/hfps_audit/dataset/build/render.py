@@ -1,7 +1,5 @@
 """Makes the pairs of one stretch in the folder's work area, in one decoding pass."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator

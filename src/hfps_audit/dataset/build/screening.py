@@ -1,7 +1,5 @@
 """Measures a stretch as it is decoded, and decides each pair from the frames in and near it."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Which clips are one recording, and which split each recording goes to."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from bisect import bisect

@@ -4,8 +4,6 @@ Pairs are made in a hidden work area, and move into a split only once the run ha
 Every step can be repeated, so a run that is killed at any moment can be resumed.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

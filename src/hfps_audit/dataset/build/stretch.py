@@ -1,7 +1,5 @@
 """The unit of work: one clip, from a keyframe on. Stretches are independent of each other."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple

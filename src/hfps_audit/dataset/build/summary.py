@@ -1,7 +1,5 @@
 """What a run of `synth` made, and what its user should know of it."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -135,18 +133,12 @@ def changes(
 def _mixtures(pairs: Sequence[Pair]) -> Iterator[str]:
     """What a loader cannot batch, or a model will take for one kind of blur."""
     rates = {f"{pair.capture_fps:.2g}": pair.capture_fps for pair in pairs if pair.capture_fps}
+    sizes = {f"{pair.width}×{pair.height}" for pair in pairs if pair.width}
+    curves = {f"{pair.bits}-bit {pair.transfer}".strip() for pair in pairs if pair.bits}
     for what, values, effect in (
-        ("sizes", {f"{p.width}×{p.height}" for p in pairs if p.width}, "crop them to batch them"),
-        (
-            "curves",
-            {f"{p.bits}-bit {p.transfer}".strip() for p in pairs if p.bits},
-            "their codes differ",
-        ),
-        (
-            "capture rates",
-            {f"{fps:.0f} fps" for fps in rates.values()},
-            "so are their exposure times",
-        ),
+        ("sizes", sizes, "crop them to batch them"),
+        ("curves", curves, "a code means other light in each"),
+        ("capture rates", {f"{fps:.0f} fps" for fps in rates.values()}, "so are the exposures"),
     ):
         if len(values) > 1:
             shown = sorted(values, key=natural_key)

@@ -1,7 +1,5 @@
 """Audits the inputs of `synth`, and knows each by its contents, whatever it is called."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Mapping, Sequence

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -27,6 +27,9 @@ from .survey import Footage
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+Progress = Callable[[int, int], object]  # places done, and their total
+
+_NO_PROGRESS = nullcontext(lambda done, total: None)
 _CLUSTER_WORKERS = 512  # as many are kept busy
 _STRETCHES_AHEAD = 8  # of each worker, so that a slow one holds up no other
 _FRAMES_FOR_PROCESSES = 300  # fewer are done before processes would pay
@@ -39,6 +42,7 @@ class Workers:
     jobs: int | None = None
     executor: Executor | None = None
     may_be_processes: bool = False  # a new one may import the caller's script again
+    progress: AbstractContextManager[Progress] = _NO_PROGRESS
 
     @property
     def count(self) -> int:
@@ -90,7 +94,7 @@ def fill(
     out: str,
     workers: Workers,
     pool: Pool,
-    progress: Callable[[int, int], object],
+    progress: Progress,
 ) -> None:
     """Until every pair of the works' latest choice is made. `wanted` is as for `choose`."""
     done, by_name = 0, {work.footage.stored.name: work for work in works}

@@ -1,7 +1,5 @@
 """Writes the images of one pair, and its row of the manifest."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import os

@@ -1,7 +1,5 @@
 """The light of one interval, in the pieces that continuous exposures are summed from."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

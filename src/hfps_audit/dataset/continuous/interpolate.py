@@ -5,8 +5,6 @@ al. 2011), and the two are mixed by how close they are in time. What only one fr
 from that frame alone. Times run from 0 at the first frame to 1 at the second.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -5,8 +5,6 @@ and loses one that moves further than its own width. So each cell is also offere
 takes the one that matches best. Everything here is in cells of the grey images that it is given.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -4,8 +4,6 @@ Differences are in 8-bit codes. The limits lie between rendered scenes that come
 their exact exposure and those that do not, and leave room for the limbs of a running mouse.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What is wrong with a set of measured pairs, and its likely cause."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Sequence

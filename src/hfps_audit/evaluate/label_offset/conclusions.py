@@ -1,7 +1,5 @@
 """Judges a sample of pairs by sequence, by stretch and as a whole, and words the findings."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """A mean over many pairs, and its confidence interval."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from statistics import NormalDist

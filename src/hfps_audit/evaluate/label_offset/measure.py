@@ -1,7 +1,5 @@
 """Measures from one pair's pixels how far its label lies from the middle of the blur."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Literal, NamedTuple
 

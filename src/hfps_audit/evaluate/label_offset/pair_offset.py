@@ -4,8 +4,6 @@ Offsets are shares of the blur's length, which is √12 standard deviations of i
 evenly spaced frames, √(N² - 1) steps. They are positive where the label is late.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Checks from the pixels that a dataset's labels lie in the middle of their blur."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial

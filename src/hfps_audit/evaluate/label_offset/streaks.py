@@ -1,7 +1,5 @@
 """Fits the blur's path where a pair differs, each patch at the scale that suits its blur."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 
