@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: demo test test-install lint fixtures
+.PHONY: demo test test-install lint fixtures model
 
 # The held and the padded clip are meant not to pass, so exit code 1 is the expected one.
 demo: .venv-demo/ready
@@ -23,6 +23,14 @@ lint: .venv/ready
 fixtures: .venv/ready
 	.venv/bin/python -m fixtures.make
 	.venv/bin/python -m fixtures.readme_pictures
+
+model: .venv-train/ready
+	.venv-train/bin/python -m training
+
+.venv-train/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-train
+	.venv-train/bin/python -m pip install --quiet --editable '.[train]'
+	touch $@
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

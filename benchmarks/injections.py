@@ -2,7 +2,9 @@
 
 import numpy as np
 
-FOREIGN = -1000.0  # added to the time of a frame that comes from another scene
+from hfps_audit.motion.intervals import IntervalKind
+from training.faults import FOREIGN, Edit, edited
+
 FAULTS = (
     "none",
     "lone copy",
@@ -12,6 +14,7 @@ FAULTS = (
     "resampled",
     "blends",
     "cut and stray",
+    "invented",
 )
 _APART = 30
 
@@ -34,7 +37,7 @@ def shown_times(fault, frames, held, rng):
             return times[kept]
         case "resampled":  # 240 fps to 200
             return np.floor(np.arange(0, frames - 1, 1.2) + 0.1)
-        case "blends":  # half the rate, with two or four frames made out of each
+        case "blends" | "invented":  # half the rate, with two or four frames made out of each
             return np.arange(0, frames // 2 - 1, rng.choice([0.25, 0.5]))[:frames] * 2
         case "cut and stray":
             times[frames // 4] += FOREIGN
@@ -43,17 +46,16 @@ def shown_times(fault, frames, held, rng):
 
 
 def pictures_at(fault, times, source):
-    for time in times:
-        if time < 0:
-            picture = source[round(time - FOREIGN)]
-            yield np.roll(picture[::-1, ::-1], picture.shape[1] // 3, axis=1)
-        elif fault == "blends":
-            first, share = int(time // 2 * 2), time % 2 / 2
-            mix = (1 - share) * source[first] + share * source[first + 2]
-            yield mix.round().astype(np.uint8)
-        else:
-            yield source[int(time)]
+    made_from = np.arange(0, len(source), 2) if fault in ("blends", "invented") else None
+    return edited(source, Edit(times, made_from=made_from, by_flow=fault == "invented"))
 
 
-def bad_intervals(fault, times):
-    return np.full(len(times) - 1, True) if fault == "blends" else np.diff(times) != 1
+def true_kinds(fault, times):
+    spans = np.diff(times)
+    if fault in ("blends", "invented"):
+        return np.full(len(spans), IntervalKind.BLEND)
+    return np.select(
+        [np.abs(spans) > FOREIGN / 2, spans == 0, spans > 1],
+        [IntervalKind.SCENE_CUT, IntervalKind.COPY, IntervalKind.LOSS],
+        IntervalKind.EVEN,
+    )

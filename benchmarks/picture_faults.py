@@ -2,8 +2,8 @@
 
     python -m benchmarks.picture_faults [--tuning] [--patterns FILE] [--cache DIR] [CLIP[@FIRST]...]
 
-Each CLIP is real footage without faults, read from frame FIRST on. Rendered scenes are added: those
-that the thresholds were set on with --tuning, and others without. FILE is JSON with "intervals" and
+Each CLIP is real footage without faults, read from frame FIRST on. Rendered scenes are added: with
+--tuning, those that were looked at while the cut-offs were set. FILE is JSON with "intervals" and
 "held", lists of held intervals measured on a real camera. Without it the holds are simulated.
 """
 
@@ -18,27 +18,17 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from fixtures.footage import encode
 from fixtures.timing import clustered_holds
-from hfps_audit.motion.intervals import IntervalKind, is_cleared, judge_intervals
 from hfps_audit.motion.meter import ChangeMeter
 
 from . import injections, scenes
+from .error_counts import COLUMNS, count_errors
 from .stopwatch import print_row
 
 CRFS = (18, 23, 28)
-WINDOW = 7
 VISIBLE_PX = 1.0
-COLUMNS = {
-    "bad": "Bad windows listed",
-    "clean": "Clean windows listed",
-    "found": "Faulty clips with a fault named",
-    "passed": "Faulty clips cleared",
-    "failed": "Clean clips with a fault named",
-    "cleared": "Clean clips cleared",
-}
 
 
 def source_steps_px(pictures):
@@ -58,7 +48,7 @@ def source_steps_px(pictures):
 
 
 def trials(scene, patterns, folder):
-    """Each fault, CRF and encoded file, with its bad intervals and those that visibly move."""
+    """Each fault, CRF and encoded file, with each interval's true kind and whether it moves."""
     folder = folder / scene.name
     folder.mkdir(parents=True, exist_ok=True)
     source = None
@@ -79,9 +69,9 @@ def trials(scene, patterns, folder):
                     for picture in injections.pictures_at(fault, times, source)
                 )
                 encode(str(path), frames, range(len(times)), 240, crf=crf)
-            at = (times[:-1] % -injections.FOREIGN).astype(int)
+            at = (times[:-1] % injections.FOREIGN).astype(int)
             is_visible = steps_px.take(at, mode="clip") >= VISIBLE_PX
-            yield fault, crf, path, injections.bad_intervals(fault, times), is_visible
+            yield fault, crf, path, injections.true_kinds(fault, times), is_visible
 
 
 def hold_patterns(path):
@@ -91,33 +81,12 @@ def hold_patterns(path):
     return [np.isin(np.arange(measured["intervals"]), held) for held in measured["held"]]
 
 
-def tally(fault, path, is_bad, is_visible):
-    meter = ChangeMeter(len(is_bad) + 1)
+def measure(path, frames):
+    meter = ChangeMeter(frames)
     with av.open(str(path)) as container:
         for number, picture in enumerate(container.decode(video=0)):
             meter.add(number, picture)
-    kinds = judge_intervals(meter.result(), np.ones(len(is_bad)))
-    cleared = is_cleared(kinds, meter.result())
-    is_named = ~np.isin(kinds, (IntervalKind.EVEN, IntervalKind.STILL, IntervalKind.UNKNOWN))
-    is_usable = ~is_named & (
-        cleared | (kinds != IntervalKind.UNKNOWN)
-    )  # as `spoiled_intervals` has it
-    is_shown = is_bad & is_visible
-    listed, clean, bad = ~in_window(~is_usable), ~in_window(is_bad), in_window(is_shown)
-    # Each entry is a count and what it is out of.
-    counts = {
-        "bad": ((bad & listed).sum(), bad.sum()),
-        "clean": ((clean & listed).sum(), clean.sum()),
-    }
-    if fault == "none":
-        counts |= {"failed": (is_named.any(), 1), "cleared": (cleared, 1)}
-    elif is_shown.any() and fault != "cut and stray":
-        counts |= {"found": (is_named.any(), 1), "passed": (cleared, 1)}
-    return counts
-
-
-def in_window(flags):
-    return sliding_window_view(flags, WINDOW - 1).any(axis=1)
+    return meter.result()
 
 
 def print_table(rows):
@@ -127,8 +96,8 @@ def print_table(rows):
         cells = []
         for column in COLUMNS:
             count, total = row[column]
-            share = f"{count / total:.{2 if column == 'bad' else 1}%} of {total:,}" if total else ""
-            cells.append(share if column in ("bad", "clean") or not total else f"{count}/{total}")
+            share = f"{count / max(total, 1):.{2 if column == 'bad' else 1}%} of {total:,}"
+            cells.append(share if total > 500 else f"{count}/{total}" if total else "")
         print_row(name, *cells)
     print()
 
@@ -148,8 +117,8 @@ def main():
     tables = [defaultdict(lambda: defaultdict(lambda: np.zeros(2, int))) for _ in range(4)]
     with tempfile.TemporaryDirectory() as scratch:
         for scene in footage:
-            for fault, crf, *trial in trials(scene, patterns, options.cache or Path(scratch)):
-                counts = tally(fault, *trial)
+            for fault, crf, path, *truth in trials(scene, patterns, options.cache or Path(scratch)):
+                counts = count_errors(measure(path, len(truth[0]) + 1), *truth)
                 for table, name in zip(
                     tables, (scene.name, fault, f"CRF {crf}", "all"), strict=True
                 ):

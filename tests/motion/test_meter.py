@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from hfps_audit.motion.meter import ChangeMeter
+from tests.motion.support import measure_pictures as measure
 
 
 def texture(width, height, grain=2):
@@ -24,13 +25,6 @@ def pan(step_px, frames=4, size=(160, 96), grain=2):
 
 def grey(image):
     return av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "gray")
-
-
-def measure(pictures):
-    meter = ChangeMeter(len(pictures))
-    for number, picture in enumerate(pictures):
-        meter.add(number, picture)
-    return meter.result()
 
 
 @pytest.mark.parametrize(
@@ -94,11 +88,17 @@ def test_intervals_that_were_not_seen_stay_unmeasured():
     pictures, meter = pan(2, frames=10), ChangeMeter(10)
     for number in (6, 7, 0, 1, 2, 4):
         meter.add(number, pictures[number])
-    meter.restart()
-    meter.add(5, pictures[5])
-    meter.add(6, grey(texture(64, 64)))  # another size
+    meter.add(5, grey(texture(64, 64)))  # another size
     assert np.flatnonzero(np.isfinite(meter.result().step_px)).tolist() == [0, 1, 6]
-    assert np.flatnonzero(np.isfinite(meter.result().speedup_octaves)).tolist() == [1]
+    assert np.flatnonzero(np.isfinite(meter.result().speedup_log2)).tolist() == [1]
+
+
+def test_stretches_that_overlap_by_two_frames_measure_as_one_pass_does():
+    pictures = pan(2, frames=4)
+    pictures += [pictures[-1], pictures[-1], *pan(3, frames=4)]
+    whole = measure(pictures)
+    for first in range(1, len(pictures) - 2):
+        np.testing.assert_equal(vars(measure(pictures[first:])[1:]), vars(whole[first + 1 :]))
 
 
 def test_same_pictures_give_the_same_numbers_and_are_left_alone():

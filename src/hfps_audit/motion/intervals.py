@@ -1,7 +1,7 @@
 """Decides from the pictures what each interval between two frames is.
 
-An interval is cleared only when no fault could hide in it, and a fault is named only when nothing
-else would look like it. The rest is unknown. `benchmarks/picture_faults.py` measures the result.
+The model gives the probability of each kind, and two cut-offs turn that into cleared, named or
+unknown. `benchmarks/picture_faults.py` measures the result.
 """
 
 from __future__ import annotations
@@ -11,132 +11,134 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.arrays import Bools, Floats
+from ..model.arrays import NO_INDICES, Bools, Floats, Ints, true_runs
 from .changes import Changes
-from .interval_doubts import find_doubts, keeps_pace
-from .interval_faults import (
-    CUT_NOVELTY,
-    FAINT_LEVELS,
-    FOLLOWED,
-    PAIRED,
-    WELL_FOLLOWED,
-    clear_step_px,
-    find_blends,
-    find_catch_ups,
-    find_copies,
-    find_losses,
-    find_scene_cuts,
-    find_unsure_copies,
-    jump_spans,
-    still_px,
-)
-from .pace import fused_speedup_octaves, mean_of_ends, per_slot
-from .sliding import moved, near, shifted
+from .network import probabilities
+from .sliding import near, running_median, shifted
+from .steps import steps_px
 
 
 class IntervalKind(IntEnum):
+    """In the order of the model's outputs."""
+
     EVEN = 0  # the motion matches the interval's length in the table
-    STILL = 1  # so little moves that no fault could move a label
+    UNKNOWN = 1  # the model is trained to give this where the speed jumps
     COPY = 2  # the second frame repeats the first
     LOSS = 3  # the motion spans more time than the table says
-    BLEND = 4  # one of the two frames is a mix of others
+    BLEND = 4  # one of the two frames is made out of others
     SCENE_CUT = 5
-    UNKNOWN = 6
+    STILL = 6  # even, and so little moves that no fault could move a label
 
 
-_SPREAD_OCTAVES = 0.75  # beyond this, the points do not agree on a speedup
-_ALL_FOLLOWED = 0.85
+Kinds = NDArray[np.uint8]
+FAULTS = (IntervalKind.COPY, IntervalKind.LOSS, IntervalKind.BLEND)  # a cut is none
+CAUSES = {  # each completes "left out for ..."
+    IntervalKind.SCENE_CUT: "a scene cut or stray frame",
+    IntervalKind.COPY: "a copied frame",
+    IntervalKind.LOSS: "a lost frame",
+    IntervalKind.BLEND: "a blended frame",
+    IntervalKind.UNKNOWN: "unclear motion near a fault",
+}
+
+CLEARED_ABOVE = 0.85  # the probability that an interval is even
+NAMED_ABOVE = 0.92  # the probability that it has a fault or a cut
+
+_LIKELY_CUT, _PLAIN_BLEND = 0.2, 0.4
+_SHORTEST_NAMED_PX = 1.3  # encoders distort shorter steps, and a mix in one is the true picture
+_SHORT_BLEND_ODDS = 0.05
+_EXACT_MIX_BEND = 0.03
+_SAME_SPEED_LOG2 = 0.15
+_STILL_PX = 0.25
 _VISIBLE_PX = 0.7  # a fault in a shorter step moves a label by less than that
+_LEAST_FOLLOWED = 0.15
+_FAST_PIXELS = 8  # of the picture that was measured
+_NOISE_LEVELS = 8  # a keyframe can change a still picture this much
+_MOST_NOISE_NOVELTY = 0.2
+_LONGEST_PAUSE = 11  # intervals
 _FEWEST_EVEN = 8
+_CLUSTER_INTERVALS = 8
 _FEWEST_HOLD_EDGES = 4
 
 
-def judge_intervals(changes: Changes, slots: Floats) -> NDArray[np.uint8]:
+def judge_intervals(changes: Changes, slots: Floats) -> Kinds:
     """The kind of each interval. `slots` are their lengths in the table, NaN across an edit."""
     slots = np.where(slots > 0, slots, np.nan)
-    is_seen = ~np.isnan(slots + changes.step_px)
-    is_cut = find_scene_cuts(changes, is_seen)
-    is_open = is_seen & ~is_cut
-    is_still = is_open & (changes.step_px < still_px(changes)) & _is_explained(changes)
-    is_copy = find_copies(changes, is_open, is_still)
-    is_open &= ~is_copy
-
-    step_px = np.where(is_open, changes.step_px, np.nan)
-    speedup = fused_speedup_octaves(
-        changes, np.where(changes.followed >= _ALL_FOLLOWED, step_px, np.nan)
-    )
-    is_paired = is_open & moved(is_open, -1) & (changes.paired >= PAIRED)
-    speedup = per_slot(np.where(is_paired, speedup, np.nan), slots)
-    spans = jump_spans(speedup)
-    is_loss = find_losses(changes, speedup, spans, slots, is_copy)
-    # With the lost frames counted in, the intervals beside them can still be cleared.
-    lost_spans = np.where(is_loss, np.maximum(spans, 2), 1)
-    speedup = per_slot(speedup, lost_spans)
-    is_loss |= find_catch_ups(is_copy, is_open, speedup)
-    is_blend, may_be_blend = find_blends(changes, is_open & ~is_loss & (spans == 1) & (slots == 1))
-
-    # Beyond 1080p, distances are scaled to what can be measured.
-    pace_px = step_px / (slots * lost_spans * 4 * still_px(changes))
-    is_doubt = find_doubts(changes, speedup, pace_px, slots, is_loss | is_copy)
+    shares = probabilities(changes, slots)
+    # An encoder's frames look made up now and then, and a converter's all along. So unless a blend
+    # is plain, the intervals around it decide whether it is cleared, and it is never named.
+    is_long, blend = changes.step_px > _SHORTEST_NAMED_PX, shares[:, IntervalKind.BLEND]
+    blend[~is_long] *= _SHORT_BLEND_ODDS
+    shares /= shares.sum(axis=1, keepdims=True)
+    is_plain = is_long & (blend > _PLAIN_BLEND)
+    lasting = np.where(is_plain, blend, running_median(blend, _CLUSTER_INTERVALS))
+    is_even = shares[:, IntervalKind.EVEN] + blend - lasting > CLEARED_ABOVE
+    bend = np.fmin(changes.fine_bend, shifted(changes.fine_bend, 1))
+    is_even &= ~(is_long & (running_median(bend, _CLUSTER_INTERVALS) < _EXACT_MIX_BEND))
+    shares[:, IntervalKind.BLEND] *= is_plain
+    # A lost frame speeds everything up, where a limb that jerks leaves the rest as it was.
+    slowest_log2 = np.maximum(changes.low_speedup_log2, -shifted(changes.high_speedup_log2, 1))
+    shares[:, IntervalKind.LOSS] *= is_long & ~(slowest_log2 < _SAME_SPEED_LOG2)
 
     kinds = np.full(len(slots), IntervalKind.UNKNOWN, np.uint8)
-    kinds[is_open & _is_measured(changes, speedup, pace_px) & ~is_doubt] = IntervalKind.EVEN
-    # Beside a clear step, a still interval may be a copy.
-    kinds[is_still & ~near(step_px > clear_step_px(changes), 1)] = IntervalKind.STILL
-    kinds[may_be_blend] = IntervalKind.UNKNOWN
-    kinds[is_blend] = IntervalKind.BLEND
-    kinds[is_loss] = IntervalKind.LOSS
-    kinds[is_copy] = IntervalKind.COPY
-    kinds[find_unsure_copies(changes, is_copy, is_loss)] = IntervalKind.UNKNOWN
-    kinds[is_cut] = IntervalKind.SCENE_CUT
+    kinds[is_even & _is_followed(changes)] = IntervalKind.EVEN
+    kinds[(kinds == IntervalKind.EVEN) & (steps_px(changes) < _STILL_PX)] = IntervalKind.STILL
+    faults = shares[:, IntervalKind.COPY :]
+    is_named = faults.sum(axis=1) > NAMED_ABOVE
+    kinds[is_named] = IntervalKind.COPY + faults[is_named].argmax(axis=1)
+    # Some points of unrelated pictures match by chance, which looks like a long step.
+    kinds[is_named & (shares[:, IntervalKind.SCENE_CUT] > _LIKELY_CUT)] = IntervalKind.SCENE_CUT
+    kinds[np.isnan(slots + changes.step_px)] = IntervalKind.UNKNOWN
+
+    # A long run of one picture is beyond the model's reach. It is a freeze if it ends in a jump.
+    is_repeat = (changes.change_levels < _NOISE_LEVELS) & (changes.step_px < _VISIBLE_PX)
+    for first, end in zip(*true_runs(is_repeat & ~np.isnan(slots)), strict=True):
+        if end - first > _LONGEST_PAUSE:
+            is_copy = kinds[first:end] == IntervalKind.COPY
+            if is_copy.any() and end < len(kinds) and not is_even[end]:
+                kinds[first:end] = IntervalKind.COPY
+            else:
+                kinds[first:end][is_copy] = IntervalKind.UNKNOWN
     return kinds
 
 
-def is_cleared(kinds: NDArray[np.uint8], changes: Changes) -> bool:
-    """No fault, some even motion, and nothing unknown that could move a label.
+def _is_followed(changes: Changes) -> Bools:
+    # A fast pattern that is matched one period out seems to go backwards for one step.
+    is_backwards = np.maximum(changes.straightness, shifted(changes.straightness, 1)) < 0
+    is_mismatched = near(is_backwards & (changes.step_px > _FAST_PIXELS * changes.pixel_px), 1)
+    return ((changes.followed >= _LEAST_FOLLOWED) | _is_noise(changes)) & ~is_mismatched
 
-    A cut is no fault: neither a scene cut, nor one unmeasured interval between two stretches.
-    """
-    is_seen = ~np.isnan(changes.step_px)
-    is_edit = ~is_seen & moved(is_seen, -1) & moved(is_seen, 1)
-    is_visible = changes.step_px > np.maximum(_VISIBLE_PX, still_px(changes))
-    is_visible &= kinds != IntervalKind.SCENE_CUT
+
+def is_cleared(kinds: Kinds, changes: Changes, edits: Ints = NO_INDICES) -> bool:
+    """No fault, some even motion, and nothing unknown that could move a label, but at an edit."""
+    is_visible = (steps_px(changes) > _VISIBLE_PX) & (kinds != IntervalKind.SCENE_CUT)
     # A copy has no step of its own, so its neighbours say what it would cost.
-    is_slight = _is_explained(changes) & ~near(is_visible, 1)
-    is_evidence = (kinds == IntervalKind.EVEN) & (changes.step_px > clear_step_px(changes))
+    is_slight = (_is_noise(changes) | (changes.followed > 0.7)) & ~near(is_visible, 1)
+    is_slight[edits] = True
     return bool(
-        not np.isin(kinds, (IntervalKind.COPY, IntervalKind.LOSS, IntervalKind.BLEND)).any()
-        and is_evidence.sum() >= _FEWEST_EVEN
-        and (is_slight | is_edit)[kinds == IntervalKind.UNKNOWN].all()
+        not np.isin(kinds, FAULTS).any()
+        and np.count_nonzero(is_visible & (kinds == IntervalKind.EVEN)) >= _FEWEST_EVEN
+        and is_slight[kinds == IntervalKind.UNKNOWN].all()
     )
+
+
+def unknown_near_faults(kinds: Kinds) -> Bools:
+    """Faults come in clusters, so these are not used even if the clip is trusted."""
+    is_unknown: Bools = kinds == IntervalKind.UNKNOWN
+    return is_unknown & near(np.isin(kinds, FAULTS), _CLUSTER_INTERVALS)
 
 
 def hold_motion_ratio(changes: Changes, slots: Floats) -> float | None:
-    """The motion across two-slot intervals over that beside them, if enough can be followed."""
-    is_moving = np.fmin(changes.step_px, shifted(changes.step_px, -1)) > still_px(changes)
-    is_sound = is_moving & (changes.paired >= PAIRED) & (changes.spread_octaves <= _SPREAD_OCTAVES)
-    last_slots = shifted(slots, -1)
-    octaves = np.append(
-        changes.speedup_octaves[is_sound & (last_slots == 1) & (slots == 2)],
-        -changes.speedup_octaves[is_sound & (last_slots == 2) & (slots == 1)],
+    """The motion across two-slot intervals over that next to them, if enough can be followed."""
+    is_moving = steps_px(changes) > _STILL_PX
+    is_paired = is_moving & shifted(is_moving, -1) & (changes.paired >= _LEAST_FOLLOWED)
+    speedups, last_slots = np.where(is_paired, changes.speedup_log2, np.nan), shifted(slots, -1)
+    ratios_log2 = np.append(
+        speedups[(last_slots == 1) & (slots == 2)], -speedups[(last_slots == 2) & (slots == 1)]
     )
-    return float(2 ** np.median(octaves)) if len(octaves) >= _FEWEST_HOLD_EDGES else None
+    is_enough = np.isfinite(ratios_log2).sum() >= _FEWEST_HOLD_EDGES
+    return float(2 ** np.nanmedian(ratios_log2)) if is_enough else None
 
 
-def _is_explained(changes: Changes) -> Bools:
-    """Whether `step_px` accounts for all that changes, but for noise."""
-    is_noise = changes.change_levels < np.maximum(FAINT_LEVELS, 3 + 2.5 * changes.noise_levels)
-    return (changes.followed >= WELL_FOLLOWED) | (is_noise & (changes.novelty < CUT_NOVELTY))
-
-
-def _is_measured(changes: Changes, speedup_octaves: Floats, pace_px: Floats) -> Bools:
-    """Whether each step is known well enough beside its neighbours for a fault to show."""
-    is_open = ~np.isnan(pace_px)
-    is_into, is_out = ~np.isnan(speedup_octaves), ~np.isnan(shifted(speedup_octaves, 1))
-    # One side is enough only at an end, a cut or a copy, where there is no other.
-    is_paired = (is_into | ~moved(is_open, -1)) & (is_out | ~moved(is_open, 1)) & (is_into | is_out)
-    spread = mean_of_ends(np.where(is_into, changes.spread_octaves, np.nan))
-    is_followed = is_paired & (changes.followed >= FOLLOWED)
-    # Points scatter about a short step, which has no room for a lost frame.
-    is_short = (is_followed & (pace_px < 1)) | (keeps_pace(pace_px, changes) & (pace_px < 1.5))
-    return (is_followed & (spread <= _SPREAD_OCTAVES)) | (is_short & _is_explained(changes))
+def _is_noise(changes: Changes) -> Bools:
+    is_faint = changes.change_levels < np.maximum(_NOISE_LEVELS, 3 + 2.5 * changes.noise_levels)
+    return is_faint & (changes.novelty < _MOST_NOISE_NOVELTY) & (changes.step_px < changes.pixel_px)

@@ -2,33 +2,29 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import av
 import cv2
 import numpy as np
 
 from ..model.arrays import Image
 
-_MOST_PIXELS = 640 * 400
+_MOST_PIXELS = 420 * 420
 _SHORTEST_SIDE = 32
-_LIGHT_CELLS = (11, 11)
+_LIGHT_CELLS = (13, 13)
 _BLACK, _DIMMEST, _MID_GREY = 12, 45, 110  # darker parts get no more gain, or noise would rule
 
 
-def working_size(width: int, height: int) -> tuple[int, int]:
-    """Halved until it is cheap to measure, or enlarged until a tracking window fits."""
-    while width * height > _MOST_PIXELS and min(width, height) >= 2 * _SHORTEST_SIDE:
-        width, height = width // 2, height // 2
-    zoom = -(-_SHORTEST_SIDE // min(width, height))
-    return width * zoom, height * zoom
-
-
-def small_luma(picture: av.VideoFrame, size: tuple[int, int]) -> Image:
-    """In 8 bits, at its `working_size`. The result may share memory with the picture."""
-    image, bits = _brightness(picture)
-    if size[0] > picture.width:
-        image = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
-    image = cell_means(image, image.shape[1] // size[0])
-    return image if bits == 8 else cv2.convertScaleAbs(image, alpha=2.0 ** (8 - bits))
+def small_luma(image: Image, bits: int) -> tuple[Image, int]:
+    """In 8 bits, smoothed, and halved until it is cheap to measure; and how many times smaller."""
+    shrink = 1
+    while image.size > _MOST_PIXELS and min(image.shape) >= 2 * _SHORTEST_SIDE:
+        image, shrink = cell_means(image, 2), 2 * shrink
+    if min(image.shape) < _SHORTEST_SIDE:
+        image = np.pad(image, [(0, max(_SHORTEST_SIDE - side, 0)) for side in image.shape], "edge")
+    image = image if bits == 8 else cv2.convertScaleAbs(image, alpha=2.0 ** (8 - bits))
+    return cv2.GaussianBlur(image, (3, 3), 0), shrink
 
 
 def cell_means(image: Image, side: int) -> Image:
@@ -40,23 +36,24 @@ def cell_means(image: Image, side: int) -> Image:
     return image
 
 
-def evenly_lit(luma: Image, side: int) -> tuple[Image, Image]:
-    """Contrast with the surroundings, about 128, which flicker and exposure hardly change.
-
-    With it comes the gain that was applied, one for each cell of `side` pixels.
-    """
-    smooth = cv2.GaussianBlur(luma, (5, 5), 0.8)
-    cells = cell_means(smooth, side).astype(np.float32)
-    light = cv2.blur(cv2.blur(cells, _LIGHT_CELLS), _LIGHT_CELLS)
+def evenly_lit(luma: Image, cells: Image) -> Image:
+    """Contrast with the surroundings, about 128, which flicker and exposure hardly change."""
+    light = cv2.GaussianBlur(cells, _LIGHT_CELLS, 0, borderType=cv2.BORDER_REPLICATE)
     gain = _MID_GREY / np.maximum(light - _BLACK, _DIMMEST)
     gains, lit = (cv2.resize(field, luma.shape[::-1]) for field in (gain, 128 - light * gain))
-    cv2.accumulateProduct(smooth.astype(np.float32), gains, lit)
+    cv2.accumulateProduct(luma.astype(np.float32), gains, lit)
     cv2.threshold(lit, 0, 0, cv2.THRESH_TOZERO, lit)
-    return cv2.convertScaleAbs(lit), gain
+    return cv2.add(cv2.convertScaleAbs(lit), _speckle(*luma.shape))
 
 
-def _brightness(picture: av.VideoFrame) -> tuple[Image, int]:
-    """The full-size grey picture and its bit depth."""
+@lru_cache(maxsize=2)
+def _speckle(height: int, width: int) -> Image:
+    """A faint, fixed texture, or the tracker would give up on a straight edge."""
+    return np.random.default_rng(0).integers(0, 2, (height, width), np.uint8)
+
+
+def full_luma(picture: av.VideoFrame) -> tuple[Image, int]:
+    """The full-size grey picture and its bit depth. It may share memory with the picture."""
     layout, plane = picture.format, picture.planes[0]
     bits = layout.components[0].bits
     has_luma_plane = (
@@ -72,6 +69,6 @@ def _brightness(picture: av.VideoFrame) -> tuple[Image, int]:
     sample = np.dtype(np.uint8 if bits == 8 else ">u2" if layout.is_big_endian else "<u2")
     shape, strides = (picture.height, picture.width), (plane.line_size, sample.itemsize)
     image = np.ndarray(shape, sample, memoryview(plane), strides=strides)
-    if layout.name.startswith("p") or "msb" in layout.name:  # P010 and its kin fill from the top
+    if layout.name.startswith("p") or "msb" in layout.name:  # such as P010: the top bits are used
         bits = 16
     return image.astype(sample.newbyteorder("="), copy=False), bits

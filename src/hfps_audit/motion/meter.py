@@ -2,42 +2,46 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import math
+from functools import cached_property
 
 import av
 import cv2
 import numpy as np
 from av.video.frame import PictureType
 
-from ..model.arrays import Floats, Image
+from ..model.arrays import Bools, Floats, Image
 from .changes import Changes
-from .luma import cell_means, evenly_lit, small_luma, working_size
-from .tracking import (
-    CELL,
-    STRONG_LEVELS,
-    Difference,
-    Trackable,
-    busiest_points,
-    leap_px,
-    light_changes,
-    patches,
-    track,
-    trackable,
-    visible_parts,
-)
+from .luma import cell_means, evenly_lit, full_luma, small_luma
+from .tracking import CELL, Difference, Tracks, busiest_points, centred_patches, follow, leap_px
 
-_UNEXPLAINED = 0.7  # of a point's change, which may be left once it is followed
-_MISMATCH = 0.6  # of its contrast, likewise
-_NOISE_LEVELS = 8
-_FEW = 0.1  # of the change; when less is followed, the points that are may be accidents
-_TRIMMED = 0.33
+_SAME_LEVELS = 2  # where no pixel changes by more, there is nothing to track
+_STRONG_LEVELS = 20  # an encoder smears faint changes, and keeps the motion of any this strong
+_FEW = 0.15  # of the change; when less is followed, the points that are may be accidents
+_MOST = 0.7  # when more is, the pictures are plainly related
+_LONGEST_SIDE = 32_000  # that OpenCV can sample
+_DETAIL_ROWS = 32
+_FRAME_TYPES = {PictureType.B: 1, PictureType.I: -1}
 
 
-class _Frame(NamedTuple):
-    fine: Trackable
-    coarse: Image
-    is_b_frame: bool
-    brightness: float
+class _Frame:
+    def __init__(self, picture: av.VideoFrame) -> None:
+        luma, bits = full_luma(picture)
+        self.full = luma[:_LONGEST_SIDE, :_LONGEST_SIDE]
+        self.small, self.pixel_px = small_luma(self.full, bits)
+        self.cells = cell_means(self.small, CELL).astype(np.float32)
+        self.frame_type = _FRAME_TYPES.get(PictureType(picture.pict_type), 0)
+        rows = self.full[:: -(-len(self.full) // _DETAIL_ROWS)]
+        detail = cv2.norm(rows[:, 1:], rows[:, :-1], cv2.NORM_L1) if rows.shape[1] > 1 else 0
+        self.detail_levels = detail / rows.size / 2 ** (bits - 8) + 0.05
+
+    @cached_property
+    def texture(self) -> Image:
+        return evenly_lit(self.small, self.cells)
+
+    @cached_property
+    def coarse(self) -> Image:
+        return cell_means(self.texture, 4 if len(self.cells) > 15 else 2) - np.float32(128)
 
 
 class ChangeMeter:
@@ -49,138 +53,128 @@ class ChangeMeter:
         self._recent: list[_Frame] = []
         self._into: Difference | None = None
 
-    def restart(self) -> None:
-        """The next picture does not follow the last one."""
-        self._recent, self._into = [], None
-
     def add(self, number: int, picture: av.VideoFrame) -> None:
-        width, height = picture.width, picture.height
-        if (number, width, height) != self._expected:
-            self.restart()
-        self._expected = number + 1, width, height
-        size = working_size(width, height)
-        self._recent = [*self._recent[-2:], _prepare(picture, size)]
-        if len(self._recent) > 1:
-            pixels = cv2.absdiff(self._recent[-2].fine.texture, self._recent[-1].fine.texture)
-            out = Difference(pixels, cell_means(pixels.astype(np.float32), CELL))
-            for name, value in _measure(self._recent, self._into, out, width / size[0]).items():
-                getattr(self._changes, name)[number - 1] = value
-            self._into = out
+        if (number, picture.width, picture.height) != self._expected:
+            self._recent, self._into = [], None
+        self._expected = number + 1, picture.width, picture.height
+        frames = self._recent = [*self._recent[-2:], _Frame(picture)]
+        if len(frames) == 1:
+            return
+        now, after = frames[-2:]
+        is_same = cv2.norm(now.small, after.small, cv2.NORM_INF) <= _SAME_LEVELS
+        pair = (now.small, after.small) if is_same else (now.texture, after.texture)
+        pixels = cv2.absdiff(*pair)
+        out = Difference(pixels, cell_means(cell_means(pixels, 2).astype(np.float32), CELL // 2))
+        measures = _whole_picture(now, after, out)
+        if not is_same:
+            measures |= _moving_part(frames, self._into, out)
+        for name, value in measures.items():
+            getattr(self._changes, name)[number - 1] = value
+        self._into = out
 
     def result(self) -> Changes:
         return self._changes
 
 
-def _prepare(picture: av.VideoFrame, size: tuple[int, int]) -> _Frame:
-    side = 4 if min(size) >= 128 else 2
-    luma = small_luma(picture, size)
-    texture, gain = evenly_lit(luma, side)
-    coarse = cell_means(texture, side).astype(np.float32) - 128
-    is_b_frame = picture.pict_type == PictureType.B
-    return _Frame(trackable(texture, gain), coarse, is_b_frame, cv2.mean(luma)[0])
+def _whole_picture(now: _Frame, after: _Frame, out: Difference) -> dict[str, float]:
+    # A rolling shutter turns flicker into bands, which would cancel over the whole height.
+    band = np.s_[len(now.cells) * 3 // 8 : len(now.cells) * 5 // 8]
+    return dict.fromkeys(("step_px", "heading_x", "heading_y", "novelty"), 0.0) | {
+        "followed": 1,
+        "pixel_px": now.pixel_px,
+        "change_levels": out.cells.max(),
+        "mean_levels": cv2.mean(out.cells)[0],
+        "noise_levels": _middle(out.cells[::2, ::2]),
+        "brightness": cv2.mean(after.cells)[0],
+        "light_change": math.log(_middle((after.cells[band] + 1) / (now.cells[band] + 1))),
+        "detail_levels": after.detail_levels,
+        "detail_change": math.log(after.detail_levels / now.detail_levels),
+        "frame_type": after.frame_type,
+    }
 
 
-def _measure(
-    frames: list[_Frame], into: Difference | None, out: Difference, pixel_px: float
+def _moving_part(
+    frames: list[_Frame], into: Difference | None, out: Difference
 ) -> dict[str, float]:
-    """The fields of `Changes`, from the same points followed one frame back and one on."""
-    before, now, after = frames[0], frames[-2], frames[-1]
+    before, now, after = frames if into else (frames[1], *frames)
     points = busiest_points(into or out, out)
-    around = patches(now.fine.texture, points)
-    onward = track(now.fine, after.fine, points, around)
-    back = track(now.fine, before.fine, points, around) if into else onward
+    tracks = follow(before.texture, now.texture, after.texture, points)
+    back, onward = tracks.visible
+    speedups = np.log2((abs(onward) + 0.01) / (abs(back) + 0.01)).clip(-4, 4)
+    cosines = -(back * onward.conj()).real / (abs(back * onward) + 1e-9)
+    is_steady = tracks.is_followed.all(axis=0) & (cosines > 0.8) & (abs(speedups) < 1.3)
 
-    # The first axis is the direction: back, then onward.
-    moves, left_over, at_rest = (np.array(pair) for pair in zip(back, onward, strict=True))
-    steps = visible_parts(around, moves)
-    lengths = np.hypot(steps[..., 0], steps[..., 1])
-    contrast = around.std(axis=(1, 2))
-    is_matched = left_over < _MISMATCH * contrast
-    # Motion on either side sets the scale, so that a point is also followed into a copy.
-    explained = (at_rest * (is_matched & (left_over < _UNEXPLAINED * at_rest))).max(axis=0)
-    is_followed = is_matched & (left_over < _UNEXPLAINED * explained)
-
-    weights = (at_rest[1] + 1e-3) * is_followed[1]
-    followed = weights.sum() / (at_rest[1] + 1e-3).sum()
+    votes = np.minimum(tracks.change_levels[1], _STRONG_LEVELS) + 1e-3
+    followed = votes @ tracks.is_followed[1] / votes.sum()
+    # Chance matches are seldom steady. If nothing is followed, noise moves bold points least.
+    weights = votes**1.5 * tracks.is_followed[1] * (0.2 + is_steady)
     if followed < _FEW:
-        weights = contrast**2 * is_matched[1]  # noise moves these points least
-    step, shift_x, shift_y = (_median(values, weights) for values in (lengths[1], *moves[1].T))
-    heading = weights @ (steps[1] / (lengths[1, :, None] + 1e-3)) / (weights.sum() + 1e-9)
-    novelty = _novelty(now, after, shift_x, shift_y)
-    change, noise = float(out.cells.max()), float(np.median(out.cells[::2, ::2]))
-    if followed < _FEW and change > _NOISE_LEVELS:
-        if into and change > _NOISE_LEVELS + 4 * noise and not light_changes(now.fine, after.fine):
-            step = max(step, leap_px(into, out))  # a small thing outruns the tracker
-        elif novelty > 0.2:  # the whole picture does
-            step = max(step, _median(lengths[1], np.isfinite(left_over[1]) * at_rest[1]))
+        weights = tracks.contrast**2 * tracks.is_matched[1] * (abs(onward) < 1)
+    # The whole move counts, unless most of it is a slide along an edge.
+    lengths = np.minimum(abs(tracks.moves[1]), 1.5 * abs(onward))
+    step = _quantiles(lengths, weights, 0.55)[0] if weights.any() else 0.0
+    heading = weights @ (onward / (abs(onward) + 1e-3)) / (weights.sum() + 1e-9)
+    leap = leap_px(into, out) if into and votes @ is_steady < _FEW * votes.sum() else 0.0
     measures = {
-        "step_px": step * pixel_px,
-        "pixel_px": pixel_px,
-        "brightness": after.brightness,
+        "step_px": (leap or step) * now.pixel_px,
         "followed": followed,
-        "heading_x": heading[0],
-        "heading_y": heading[1],
-        "change_levels": change,
-        "noise_levels": noise,
-        "novelty": novelty,
+        "heading_x": heading.real,
+        "heading_y": heading.imag,
+        "novelty": _novelty(now, after, complex(heading * step)) if followed < _MOST else 0,
     }
     if into:
-        is_paired, votes = is_followed.all(axis=0), np.sqrt(at_rest.max(axis=0))
-        weights = np.minimum(explained, STRONG_LEVELS) ** 1.5 * is_paired
-        measures |= _compare_steps(steps, lengths, weights) | {
-            "paired": votes @ is_paired / (votes.sum() + 1e-6),
-            "bend": _bend(*(patches(frame.fine.texture, points) for frame in frames)),
-            "is_b_frame": now.is_b_frame,
-        }
+        measures |= _both_steps(tracks, speedups, cosines, is_steady | bool(leap))
+        fine = [centred_patches(frame.full, points[::2] * now.pixel_px) for frame in frames]
+        comparison = _compare(fine[0] - fine[1], fine[2] - fine[1])
+        measures["fine_bend"], measures["fine_change_log2"] = comparison
     return measures
 
 
-def _compare_steps(steps: Floats, lengths: Floats, weights: Floats) -> dict[str, float]:
-    if not weights.any():
-        return {}
-    octaves = np.log2((lengths[1] + 0.01) / (lengths[0] + 0.01)).clip(-4, 4)
-    cosines = -(steps[0] * steps[1]).sum(axis=1) / (lengths[0] * lengths[1] + 1e-9)
-    unchanged = np.average((np.abs(octaves) < 0.3) & (lengths.min(axis=0) > 0.7), weights=weights)
-    # The ratio of two short steps is mostly noise, and a median leaps between groups of points.
-    weights = weights * np.sqrt(lengths.sum(axis=0) + 1e-3)
-    typical = _middle_mean(octaves, weights)
-    return {
-        "speedup_octaves": typical,
-        "spread_octaves": _median(np.abs(octaves - typical), weights),
-        "unchanged": float(unchanged),
-        "straightness": _median(cosines, weights),
-    }
+def _both_steps(
+    tracks: Tracks, speedups: Floats, cosines: Floats, is_steady: Bools
+) -> dict[str, float]:
+    is_paired = tracks.is_followed[0] & tracks.is_followed[1]
+    votes = np.minimum(tracks.change_levels.max(axis=0), _STRONG_LEVELS) + 1e-3
+    found = {"paired": votes @ is_paired / votes.sum(), "steady": votes @ is_steady / votes.sum()}
+    found["bend"], found["change_log2"] = _compare(*tracks.differences)
+    residuals = tracks.residuals * is_paired[:, None]
+    found["residual_bend"], found["residual_log2"] = _compare(*residuals)
+    # The ratio of two short steps is mostly noise.
+    weights = votes**1.5 * is_paired * np.sqrt(abs(tracks.visible).sum(axis=0))
+    if weights.any():
+        low, *middle, high = _quantiles(speedups, weights, 0.2, 0.4, 0.5, 0.6, 0.8)
+        found["speedup_log2"] = sum(middle) / len(middle)
+        found["low_speedup_log2"], found["high_speedup_log2"] = low, high
+        found["straightness"] = _quantiles(cosines, weights, 0.5)[0]
+    return found
 
 
-def _median(values: Floats, weights: Floats) -> float:
-    """Weighted, and 0 if nothing has weight."""
-    order = values.argsort(kind="stable")
-    reached = weights[order].cumsum()
-    return float(values[order[reached.searchsorted(reached[-1] / 2)]]) if reached[-1] else 0.0
+def _compare(back: Image, onward: Image) -> tuple[float, float]:
+    """The bend between a frame's differences from its neighbours, and log2 of their ratio."""
+    first, second = cv2.norm(back) + 1, cv2.norm(onward) + 1
+    return 1 + float(np.vdot(back, onward)) / (first * second), math.log2(second / first)
 
 
-def _middle_mean(values: Floats, weights: Floats) -> float:
-    """Weighted, without the `_TRIMMED` share of the weight at either end."""
-    order = values.argsort(kind="stable")
-    reached = (weights[order].cumsum() / weights.sum()).clip(_TRIMMED, 1 - _TRIMMED)
-    return float(np.diff(reached, prepend=_TRIMMED) @ values[order]) / (1 - 2 * _TRIMMED)
+def _quantiles(values: Floats, weights: Floats, *shares: float) -> list[float]:
+    order = values.argsort()
+    ordered = weights[order] + 1e-9
+    reached = ordered.cumsum()
+    return [*np.interp(np.multiply(shares, reached[-1]), reached - ordered / 2, values[order])]
 
 
-def _bend(before: Image, now: Image, after: Image) -> float:
-    into, out = now - before, after - now
-    return float(1 - (into * out).sum() / (cv2.norm(into.ravel()) * cv2.norm(out.ravel()) + 1))
+def _middle(values: Image) -> float:
+    return float(np.partition(values.ravel(), values.size // 2)[values.size // 2])
 
 
-def _novelty(now: _Frame, after: _Frame, shift_x: float, shift_y: float) -> float:
+def _novelty(now: _Frame, after: _Frame, shift: complex) -> float:
     """The difference as a share of the contrast, cell by cell, so that a flat cell counts as 0."""
     first, second = now.coarse, after.coarse
-    shrink = first.shape[1] / now.fine.texture.shape[1]
-    matrix = np.array([[1, 0, round(shift_x * shrink)], [0, 1, round(shift_y * shrink)]], float)
-    moved = cv2.warpAffine(
-        first, matrix, first.shape[::-1], flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
-    )
+    shift *= first.shape[1] / now.small.shape[1]
     energy = cell_means(first * first + second * second, 4) + 8  # the noise of a flat cell
-    return min(
-        float(np.minimum(cell_means(np.square(image - second), 4) / energy, 1).mean())
-        for image in (first, moved)
-    )
+    images = [first]
+    if abs(shift) > 0.7:
+        matrix = np.array([[1, 0, round(shift.real)], [0, 1, round(shift.imag)]], float)
+        size, flags = first.shape[::-1], cv2.INTER_NEAREST
+        images.append(cv2.warpAffine(first, matrix, size, None, flags, cv2.BORDER_REPLICATE))
+    shares = (cell_means(np.square(image - second), 4) / energy for image in images)
+    return min(cv2.mean(np.minimum(share, 1))[0] for share in shares)

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..model.arrays import Bools, Floats, prefix_sums
 
-
-def shifted(values: Floats, by: int) -> Floats:
-    """`result[i]` is `values[i + by]`, or NaN beyond the ends."""
-    padding = np.full(abs(by), np.nan)
-    return np.concatenate([padding, values, padding])[abs(by) + by :][: len(values)]
+_Values = TypeVar("_Values", bound=NDArray[Any])
 
 
-def moved(flags: Bools, by: int) -> Bools:
-    """`result[i]` is `flags[i + by]`, or False beyond the ends."""
-    is_set: Bools = shifted(flags.astype(float), by) == 1
-    return is_set
+def shifted(values: _Values, by: int) -> _Values:
+    """`result[i]` is `values[i + by]`. Beyond the ends it is NaN, or False."""
+    result: _Values = np.full_like(values, False if values.dtype == bool else np.nan)
+    count = max(len(values) - abs(by), 0)
+    result[max(-by, 0) :][:count] = values[max(by, 0) :][:count]
+    return result
 
 
 def near(flags: Bools, reach: int) -> Bools:
@@ -27,15 +26,8 @@ def near(flags: Bools, reach: int) -> Bools:
     return sums.take(places + reach + 1, mode="clip") > sums.take(places - reach, mode="clip")
 
 
-def run_maxima(values: Floats, longest: int) -> Iterator[tuple[int, Floats]]:
-    """Each length up to `longest`, with the largest value in the run that starts at each place."""
-    largest = values
-    for length in range(1, longest + 1):
-        yield length, largest
-        largest = np.maximum(largest, shifted(values, length))
-
-
-def covered(is_start: Bools, length: int) -> Bools:
-    """The places in the runs of `length` that start where `is_start`."""
-    is_covered: Bools = np.any([moved(is_start, -by) for by in range(length)], axis=0)
-    return is_covered
+def running_median(values: Floats, reach: int) -> Floats:
+    """Of the values at most `reach` from each place that are not NaN; of two, the larger."""
+    nearby = np.sort([shifted(values, by) for by in range(-reach, reach + 1)], axis=0)
+    medians: Floats = nearby[(~np.isnan(nearby)).sum(axis=0) // 2, np.arange(len(values))]
+    return medians

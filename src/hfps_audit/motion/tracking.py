@@ -1,31 +1,24 @@
-"""Picks the points of a picture that change most, and follows them into a neighbouring picture."""
+"""Picks the points of a picture that change most, and follows them into the pictures next to it."""
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from ..model.arrays import Floats, Image, Ints
+from ..model.arrays import Bools, Floats, Image
 
-CELL = 8
-# An encoder smears faint changes, and keeps the motion of any as strong as this.
-STRONG_LEVELS = 25
-_POINTS = 48
-_CANDIDATES = 2 * _POINTS
-_FAINTEST = 0.15  # of the busiest cell's change
-_WINDOW = 13
-_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)
+CELL = 8  # the side of a cell, and of the patch around a point
+_POINTS = 40
+_FAINTEST_SHARE, _CLEAR_LEVELS = 0.15, 4  # a cell is a candidate above either
+_UNEXPLAINED = 0.7  # of a point's change, which may be left once it is followed
+_MISMATCH = 0.6  # of its contrast, likewise
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02)
+_OFFSETS = (np.arange(CELL) + 1j * np.arange(CELL)[:, None]).ravel().astype("c8") - (4 + 4j)
 
-Points = tuple[Ints, Ints]  # rows and columns
-
-
-class Trackable(NamedTuple):
-    texture: Image
-    gain: Image
-    speckled: Image  # with a faint, fixed texture, or the tracker would give up on a straight edge
+Points = NDArray[np.complex64]  # x + iy, in pixels
 
 
 class Difference(NamedTuple):
@@ -34,118 +27,105 @@ class Difference(NamedTuple):
 
 
 class Tracks(NamedTuple):
-    moves: Floats  # x and y, in pixels
-    left_over: Floats  # the mean difference around each point once it is followed; inf if lost
-    at_rest: Floats  # the same if it is not followed
+    """Points followed one frame back and one on. That is the first axis of all but `contrast`."""
+
+    moves: Points
+    visible: Points  # without the part along an edge, which cannot be seen
+    is_matched: Bools  # the patch is found again
+    is_followed: Bools  # and that explains why it changed
+    contrast: Floats
+    change_levels: Floats  # if the point stays in place, apart from a change of light
+    differences: Image  # of its patch, in place
+    residuals: Image  # the same once it is followed
 
 
 def busiest_points(into: Difference, out: Difference) -> Points:
     """One point in each of an even sample of the cells that change most."""
     scores = _on_both_sides(into.cells, out.cells).ravel()
-    rank = max(len(scores) - _CANDIDATES, 0)
-    faintest = max(_FAINTEST * scores.max(), np.partition(scores, rank)[rank])
-    cells = np.flatnonzero(scores >= min(faintest, STRONG_LEVELS))
+    rank = max(len(scores) - 3 * _POINTS, 0)
+    faintest = min(_FAINTEST_SHARE * scores.max(), _CLEAR_LEVELS)
+    cells = np.flatnonzero(scores >= max(faintest, np.partition(scores, rank)[rank]))
     if len(cells) > _POINTS:
         cells = cells[np.arange(_POINTS) * len(cells) // _POINTS]
-    tops, lefts = (index * CELL for index in np.divmod(cells, out.cells.shape[1]))
-    inside = _on_both_sides(*(_squares(side.pixels, tops, lefts, CELL) for side in (into, out)))
-    down, across = np.divmod(inside.reshape(len(cells), -1).argmax(axis=1), CELL)
-    height, width = out.pixels.shape
-    margin = _WINDOW // 2
-    return (
-        np.minimum(np.maximum(tops + down, margin), height - 1 - margin),
-        np.minimum(np.maximum(lefts + across, margin), width - 1 - margin),
-    )
+    rows, columns = np.divmod(cells, out.cells.shape[1])
+    centres = (CELL * (columns + 1j * rows + (0.5 + 0.5j))).astype("c8")
+    inside = _on_both_sides(_patches(into.pixels, centres), _patches(out.pixels, centres))
+    points: Points = centres + _OFFSETS[inside.argmax(axis=1)]
+    return points
 
 
 def _on_both_sides(into: Image, out: Image) -> Image:
     """What changes both into and out of a frame is where the moving thing is in that frame."""
-    scores: Image = np.minimum(into, out) + np.float32(0.25) * np.maximum(into, out)
-    return scores
+    return cv2.scaleAdd(cv2.max(into, out), 0.25, cv2.min(into, out))
 
 
-def patches(image: Image, points: Points) -> Image:
-    rows, columns = points
-    return _squares(image, rows - _WINDOW // 2, columns - _WINDOW // 2, _WINDOW).astype(np.float32)
+def _patches(image: Image, points: Points) -> Image:
+    places = (points[:, None] + _OFFSETS)[..., None].view(np.float32)
+    levels = cv2.remap(image, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    return levels.astype(np.float32)
 
 
-def _squares(image: Image, tops: Ints, lefts: Ints, side: int) -> Image:
-    shape = (image.shape[0] - side + 1, image.shape[1] - side + 1, side, side)
-    squares: Image = np.ndarray(shape, image.dtype, image, strides=image.strides * 2)[tops, lefts]
-    return squares
+def centred_patches(image: Image, points: Points) -> Image:
+    """A row of levels for each point, less its mean."""
+    rows = _patches(image, points)
+    rows -= rows.sum(axis=1, keepdims=True) / CELL**2
+    return rows
 
 
-def trackable(texture: Image, gain: Image) -> Trackable:
-    return Trackable(texture, gain, cv2.add(texture, _speckle(*texture.shape)))
+def follow(before: Image, now: Image, after: Image, points: Points) -> Tracks:
+    moves = np.array([_moves(now, side, points) for side in (before, after)])
+    back, onward = np.concatenate([[points, points], points + moves], axis=1)
+    around = centred_patches(now, points)
+    there = np.array([centred_patches(before, back), centred_patches(after, onward)])
+    there = there.reshape(2, 2, *around.shape)  # on each side: in place, and followed
+    contrast = _rms(around)
+    # Matching the contrast too leaves nothing of a change of light.
+    errors = there * ((contrast + 1) / (_rms(there) + 1)).clip(0.7, 1.4)[..., None] - around
+    in_place, left_over = _rms(errors).swapaxes(0, 1)
+    visible = _visible_parts(around, moves)
+    # What looks the same where it is has not gone far: the tracker has found its like elsewhere.
+    is_lookalike = (abs(visible) > CELL / 2) & (in_place < _MISMATCH * contrast)
+    is_matched = (left_over < _MISMATCH * contrast) & ~is_lookalike
+    # Motion on either side sets the scale, so that a point is also followed into a copy.
+    explained = (in_place * (is_matched & (left_over < _UNEXPLAINED * in_place))).max(axis=0)
+    is_followed = is_matched & (left_over < _UNEXPLAINED * explained)
+    patches = there[:, 0] - around, errors[:, 1]
+    return Tracks(moves, visible, is_matched, is_followed, contrast, in_place, *patches)
 
 
-@lru_cache(maxsize=2)
-def _speckle(height: int, width: int) -> Image:
-    return np.random.default_rng(0).integers(0, 2, (height, width), np.uint8)
-
-
-def track(start: Trackable, end: Trackable, points: Points, around: Image) -> Tracks:
-    """`around` are the patches of `start` at the points."""
-    starts = np.column_stack(points[::-1]).astype(np.float32)
-    ends, status, errors = cv2.calcOpticalFlowPyrLK(
-        start.speckled,
-        end.speckled,
-        starts,
-        starts.copy(),
-        winSize=(_WINDOW, _WINDOW),
-        maxLevel=4,
-        criteria=_STOP,
-        minEigThreshold=1e-7,
+def _moves(start: Image, end: Image, points: Points) -> Points:
+    """By Lucas and Kanade's method, and 0 for a point that is lost."""
+    starts = points[:, None].view(np.float32) - np.float32(0.5)
+    ends, is_found, _ = cv2.calcOpticalFlowPyrLK(
+        start, end, starts, starts.copy(), None, None, (CELL, CELL), 4, _STOP, 0, 1e-7
     )
-    left_over = np.where(status.ravel() > 0, errors.ravel(), np.inf)
-    moves = np.where(np.isfinite(left_over)[:, None], ends - starts, 0)
-    there = patches(end.texture, points)
-    at_rest = np.abs(there - around).mean(axis=(1, 2))
-    if light_changes(start, end):
-        # Where that explains more than motion does, the point has not moved.
-        relit = _relit_difference(around, there)
-        is_relit = relit < np.minimum(left_over, at_rest)
-        moves[is_relit] = 0
-        left_over[is_relit] = at_rest[is_relit] = relit[is_relit]
-    return Tracks(moves, left_over, at_rest)
+    moves: Points = ((ends - starts) * is_found).view("c8").ravel()
+    return moves
 
 
-def light_changes(first: Trackable, second: Trackable) -> bool:
-    """Whether most of the picture gets brighter or darker, by 2% or more."""
-    ratios = first.gain[::4, ::4] / second.gain[::4, ::4]
-    return bool(np.count_nonzero(np.abs(ratios - 1) > 0.02) > 0.6 * ratios.size)
+def _rms(rows: Image) -> Floats:
+    rms: Floats = np.sqrt(np.vecdot(rows, rows) / CELL**2)
+    return rms
 
 
-def _relit_difference(first: Image, second: Image) -> Floats:
-    """The mean difference between patches once their brightness and contrast are matched."""
-    first, second = (p - p.mean(axis=(1, 2), keepdims=True) for p in (first, second))
-    gain = np.sqrt(_dot(second, second) / (_dot(first, first) + 1)).clip(0.5, 2)
-    difference: Floats = np.abs(second - gain[:, None, None] * first).mean(axis=(1, 2))
-    return difference
-
-
-def _dot(first: Image, second: Image) -> Floats:
-    products: Floats = np.einsum("nij,nij->n", first, second)
-    return products
-
-
-def visible_parts(around: Image, moves: Floats) -> Floats:
-    """Each move without its part along an edge, which cannot be seen. `around` are the patches."""
-    across = around[:, 1:-1, 2:] - around[:, 1:-1, :-2]
-    down = around[:, 2:, 1:-1] - around[:, :-2, 1:-1]
-    xx, xy, yy = _dot(across, across), _dot(across, down), _dot(down, down)
-    angle = np.arctan2(2 * xy, xx - yy) / 2
-    edge = np.column_stack([-np.sin(angle), np.cos(angle)])
-    gap = np.hypot(xx - yy, 2 * xy)  # between the structure tensor's eigenvalues
-    hidden = np.maximum(1 - 5 * (xx + yy - gap) / (xx + yy + gap + 1e-6), 0)
-    visible: Floats = moves - (hidden * (moves * edge).sum(axis=-1))[..., None] * edge
+def _visible_parts(around: Image, moves: Points) -> Points:
+    square = around.reshape(-1, CELL, CELL)
+    diagonals = square[:, 1:, 1:] - square[:, :-1, :-1], square[:, 1:, :-1] - square[:, :-1, 1:]
+    slopes = (diagonals[0] + 1j * diagonals[1]).reshape(len(around), -1)
+    # The mean squared slope has twice the edge's angle, and a length of 1 if the edge is straight.
+    edge = 1j * np.vecdot(slopes.conj(), slopes) / (np.vecdot(slopes, slopes).real + 1e-6)
+    hidden = np.maximum(1 - 5 * (1 - abs(edge)) / (1 + abs(edge)), 0)
+    visible: Points = moves - hidden * (moves - edge / (abs(edge) + 1e-6) * moves.conj()) / 2
     return visible
 
 
 def leap_px(into: Difference, out: Difference) -> float:
-    """How far a thing goes that outruns the tracker: from where it is to where change is new."""
-    _, present, _, start = cv2.minMaxLoc(np.minimum(into.cells, out.cells))
-    _, arriving, _, end = cv2.minMaxLoc(out.cells - into.cells)
-    if min(present, arriving) < 0.4 * out.cells.max():
-        return 0.0
-    return CELL * float(np.hypot(end[0] - start[0], end[1] - start[1]))
+    """How far a small thing goes that outruns the tracker, or 0 if nothing seems to.
+
+    It was where change stops, is where change goes on, and will be where change starts.
+    """
+    _, present, _, now = cv2.minMaxLoc(cv2.min(into.cells, out.cells))
+    leaving, arriving, before, after = cv2.minMaxLoc(out.cells - into.cells)
+    back, onward = complex(*now) - complex(*before), complex(*after) - complex(*now)
+    is_distinct = min(present, arriving, -leaving) > 0.3 * out.cells.max() > 2 * out.cells.mean()
+    return CELL * abs(onward) if is_distinct and abs(onward - back) < 0.6 * abs(onward) else 0.0

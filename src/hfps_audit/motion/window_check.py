@@ -8,27 +8,21 @@ import numpy as np
 
 from ..model.arrays import Floats
 from .changes import Changes
-from .intervals import IntervalKind, judge_intervals
+from .intervals import CAUSES, IntervalKind, judge_intervals, unknown_near_faults
+from .steps import steps_px as steps_px
 
 CONTEXT_FRAMES = 8  # on each side
+OFF_CENTRE = "an off-centre label"
 
-_FAULTS = {
-    IntervalKind.SCENE_CUT: "a scene cut or stray frame",
-    IntervalKind.COPY: "a copied frame",
-    IntervalKind.LOSS: "a lost frame",
-    IntervalKind.BLEND: "a blended frame",
-}
+# How far a label may lie from the middle of the path, as a share of its length. One lost frame in a
+# window of seven gives 7%, so the limit is lower where one could hide.
+_MOST_OFFSET, _MOST_OFFSET_IF_UNKNOWN = 0.1, 0.05
+_VISIBLE_OFFSET_PX = 0.75
 
 
 class WindowCheck(NamedTuple):
     fault: str | None  # why the window must be left out
     is_followed: bool  # no interval of it is unknown
-
-
-def steps_px(changes: Changes) -> Floats:
-    """How far the moving part of the picture goes in each interval: every figure in pixels."""
-    steps: Floats = np.nan_to_num(changes.step_px)
-    return steps
 
 
 def check_window(
@@ -38,7 +32,16 @@ def check_window(
     frames are numbered from their start. `is_mean` says that the label stands for the frames' mean.
     """
     kinds = judge_intervals(changes, slots)
-    inside = kinds[first:last] if last > first else kinds[max(first - 1, 0) : first + 1]
+    inside = np.s_[first:last] if last > first else np.s_[max(first - 1, 0) : first + 1]
+    is_followed = IntervalKind.UNKNOWN not in kinds[inside]
+    spoiled = {cause: kinds == kind for kind, cause in CAUSES.items()}
+    spoiled[CAUSES[IntervalKind.UNKNOWN]] = unknown_near_faults(kinds)
     holds = np.any if last > first else np.all  # a lone frame is spoiled only from both sides
-    fault = next((name for kind, name in _FAULTS.items() if holds(inside == kind)), None)
-    return WindowCheck(fault, not (inside == IntervalKind.UNKNOWN).any())
+    fault = next((cause for cause, flags in spoiled.items() if holds(flags[inside])), None)
+    if not fault and is_mean and last > first:
+        steps, share = steps_px(changes)[inside], slots[first:label].sum() / slots[inside].sum()
+        # The table's own offset is δ, which the pair records.
+        offset_px = abs(steps[: label - first].sum() - share * steps.sum())
+        most = _MOST_OFFSET if is_followed else _MOST_OFFSET_IF_UNKNOWN
+        fault = OFF_CENTRE if offset_px > max(most * steps.sum(), _VISIBLE_OFFSET_PX) else None
+    return WindowCheck(fault, is_followed)
