@@ -149,10 +149,9 @@ def _replacing(target: str) -> Iterator[BinaryIO]:
                 os.chmod(partial, stat.S_IMODE(os.stat(target).st_mode))
             yield file
         os.replace(partial, target)
-    except BaseException:
+    finally:
         with suppress(OSError):
             os.unlink(partial)
-        raise
 
 
 def _is_standard_output(path: str) -> bool:

@@ -194,3 +194,9 @@ def test_scene_motion_counts_either_way():
     for speed in (0.1, 9):
         results = [filmed(n < 4, 100, (speed if n < 4 else 1) + n / 100) for n in range(8)]
         assert weighed(results)["scene-motion"].outcome == "supported"
+
+
+def test_an_absolute_path_beside_a_relative_one_stays_whole(cli):
+    take("a.mov", True)
+    take("b.mov", False)
+    assert f" {Path('a.mov').resolve()} " in cli("explain", Path("a.mov").resolve(), "b.mov").out

@@ -150,6 +150,12 @@ def gopro(cli):
             put(f"=b/{sequence}/{name}_deblurred.png", 100 + b)
 
 
+def test_three_models_fit_80_columns(cli, gopro, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    shutil.copytree("a", "c")
+    assert max(map(len, cli("score", "G", "a", "=b", "c").out.splitlines())) <= 80
+
+
 def test_several_models_on_a_published_layout(cli, gopro):
     found = cli("score", "G", "a", "=b", "--format", "json", "--per-pair", "rows.csv").json
     a, b = db(list(ERRORS.values())).T

@@ -10,7 +10,6 @@ from ..model.results import AuditResult, WindowStats
 from ..model.safe_text import shell_line
 from .totals import Run
 
-SCHEMA_VERSION = 1
 _RESULT_FIELDS = (
     "track_id timescale frames stored_frames span_ticks span_seconds nominal_fps effective_fps "
     "capture_fps capture_fps_from"
@@ -27,7 +26,7 @@ _encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 def render_json(run: Run, clips: Iterable[Record] | None = None, **extra: Any) -> str:
     """One line for each clip, so that large reports stay quick to write, diff and grep."""
     head = {
-        "schema": SCHEMA_VERSION,
+        "schema": 1,
         "version": __version__,
         "verdict": run.verdict,
         "policy": shown_settings(run.policy),
@@ -35,7 +34,7 @@ def render_json(run: Run, clips: Iterable[Record] | None = None, **extra: Any) -
             "clips": len(run.results),
             "verdicts": run.verdicts,
             "other_videos": sum(f.id == "other-container" for r in run.results for f in r.findings),
-            "classes": {name: totals._asdict() for name, totals in run.classes.items()},
+            "classes": run.classes,
         },
         **extra,
     }

@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..model.chapters import gopro_recording
 from ..model.results import AuditResult
@@ -15,15 +14,13 @@ _SAME_RATE = 1.02  # 239.76, 239.9 and 240 fps are one setting
 Side = Literal["even", "uneven"]
 
 
-@dataclass(frozen=True)
-class Take:
+class Take(NamedTuple):
     result: AuditResult
     settings: dict[str, Any]  # by attribute; None where the file does not say
     side: Side | None  # None where its times cannot show whether frames were lost
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     takes: list[Take]
     groups: list[dict[str, Any]]  # each set of settings, with the paths on either side
     separated_by: list[str]

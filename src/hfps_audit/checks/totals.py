@@ -1,27 +1,14 @@
 """A whole run: its results, its settings, and totals by timing class (the paper's Table 2)."""
 
-from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from ..inputs.discovery import Input
 from ..model.policy import Policy
-from ..model.results import VERDICTS, AuditResult, Verdict, worst
+from ..model.results import VERDICTS, AuditResult, TimingClass, Verdict, worst
 
 if TYPE_CHECKING:
     from .explanation import Explanation
-
-TIMING_CLASSES = ("uniform", "borderline", "non-uniform")
-
-
-class ClassTotals(NamedTuple):
-    clips: int
-    minutes: float
-    frames: int
-    effective_fps: tuple[float, float] | None  # lowest and highest
-    held_fraction: float
-    residual_ticks: tuple[float, float]
-    windows: list[dict[str, int]]  # each size, with its sums of `usable` and `count`
 
 
 class Run(NamedTuple):
@@ -29,7 +16,7 @@ class Run(NamedTuple):
     policy: Policy
     verdict: Verdict  # `error` where no clip was found
     verdicts: dict[Verdict, int]
-    classes: dict[str, ClassTotals]
+    classes: dict[str, dict[str, Any]]  # the totals of each timing class, as in the JSON
     inputs: Sequence[Input] = ()  # one for each result
     paths: tuple[str, ...] = ()  # as typed, for commands that repeat the run
     explained: Sequence["Explanation"] = ()  # only for `explain`
@@ -37,33 +24,33 @@ class Run(NamedTuple):
 
     @property
     def uneven_clips(self) -> int:
-        return sum(totals.clips for name, totals in self.classes.items() if name != "uniform")
+        return sum(totals["clips"] for name, totals in self.classes.items() if name != "uniform")
 
 
 def total_run(results: Sequence[AuditResult], policy: Policy, **more: Any) -> Run:
-    counts = Counter(result.verdict for result in results)
+    found = [result.verdict for result in results]
     classes = {}
-    for name in TIMING_CLASSES:
+    for name in get_args(TimingClass):
         if members := [r for r in results if r.timing and r.timing.timing_class == name]:
             classes[name] = total_class(members)
-    verdicts = {verdict: counts[verdict] for verdict in VERDICTS}
-    return Run(results, policy, worst(counts, default="error"), verdicts, classes, **more)
+    verdicts = {verdict: found.count(verdict) for verdict in VERDICTS}
+    return Run(results, policy, worst(found, default="error"), verdicts, classes, **more)
 
 
-def total_class(results: list[AuditResult]) -> ClassTotals:
+def total_class(results: list[AuditResult]) -> dict[str, Any]:
     timings = [result.timing for result in results if result.timing]
     rates = [result.effective_fps for result in results if result.effective_fps]
     residuals = [timing.residual_ticks for timing in timings]
     intervals = sum(timing.intervals for timing in timings)
-    return ClassTotals(
-        clips=len(results),
-        minutes=sum(result.footage_seconds for result in results) / 60,
-        frames=sum(result.frames or 0 for result in results),
-        effective_fps=(min(rates), max(rates)) if rates else None,
-        held_fraction=sum(timing.held_intervals for timing in timings) / max(intervals, 1),
-        residual_ticks=(min(residuals), max(residuals)),
-        windows=[
+    return {
+        "clips": len(results),
+        "minutes": sum(result.footage_seconds for result in results) / 60,
+        "frames": sum(result.frames or 0 for result in results),
+        "effective_fps": (min(rates), max(rates)) if rates else None,
+        "held_fraction": sum(timing.held_intervals for timing in timings) / max(intervals, 1),
+        "residual_ticks": (min(residuals), max(residuals)),
+        "windows": [
             {"size": same[0].size} | {k: sum(vars(w)[k] for w in same) for k in ("usable", "count")}
             for same in zip(*(result.windows for result in results), strict=True)
         ],
-    )
+    }

@@ -23,10 +23,8 @@ Exit codes:
 @options.stride
 @options.value("--blur-px", "L", float, "Give offsets in pixels for this blur length.")
 @options.value("--min-usable", "SHARE", float, "Pass if this share (0 to 1) of windows is usable.")
-@options.trust
 @click.option("--frames-dir", metavar="DIR", help="Fail unless DIR holds one image for each frame.")
-@options.paths
-@options.source
+@options.clips
 @options.output_format("text", "json", "csv", "github", default="text")
 @options.reports
 @click.option("--quiet", "-q", is_flag=True, help="Print only the clips that do not pass.")

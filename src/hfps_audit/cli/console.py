@@ -25,20 +25,17 @@ def tell(message: str) -> None:
         print(text, file=sys.stderr)
 
 
-def show(content: str | Callable[["Page"], object]) -> None:
+def show(content: str | bytes | Callable[["Page"], object]) -> None:
     """Text, or a page that `content` writes, on standard output. A reader may leave early."""
     from ..output import ClosedPipeError, write_output
 
-    rendered: str | bytes
-    if isinstance(content, str):
-        rendered = content
-    else:
+    if callable(content):
         from ..report.terminal import Page
 
         content(page := Page())
-        rendered = page.render()
+        content = page.render()
     with suppress(ClosedPipeError):
-        write_output(None, rendered)
+        write_output(None, content)
 
 
 @contextmanager

@@ -8,9 +8,7 @@ from .console import EXIT_CODES
 
 @options.command("explain", "clip.mov", "footage/ --report audit.html")
 @options.window
-@options.trust
-@options.paths
-@options.source
+@options.clips
 @options.output_format("text", "json", default="text")
 @options.reports
 def command(**settings: Any) -> int:

@@ -62,7 +62,7 @@ def _split_numbers(_: object, __: object, lists: tuple[str, ...]) -> tuple[int, 
         raise click.BadParameter("expected whole numbers, such as 7 or 7,11,13") from None
 
 
-def _export(_: object, __: object, seconds: float | None) -> None:
+def _set_wait(_: object, __: object, seconds: float | None) -> None:
     if seconds is not None:
         from ..model.policy import number
 
@@ -101,7 +101,7 @@ trust = _combined(
     _switch("decode", "Check the pictures, interval by interval (video extra)."),
 )
 _WAIT_HELP = "How long to wait for a silent server (30)."
-timeout = value("--timeout", "SECONDS", float, _WAIT_HELP, expose_value=False, callback=_export)
+timeout = value("--timeout", "SECONDS", float, _WAIT_HELP, expose_value=False, callback=_set_wait)
 source = _combined(
     value("--times", "FILE", str, "Take the times from FILE; {dir} and {stem} are the clip's."),
     value("--time-column", "NAME|N", str, "The clock's column, from 1."),
@@ -117,10 +117,6 @@ selection = _combined(
     value("--start", "I", int, "The first frame to use, numbered like the output."),
     value("--max-delta", "D", float, "Also require |delta| <= D."),
 )
-rows = _combined(
-    value("--output -o", "FILE", str, "Write to FILE, not standard output."),
-    value("--index-base", "0|1", click.IntRange(0, 1), "The first frame's number (0).", default=0),
-)
 _REPORT_HELP = "Also write FILE: .json, .csv, .xml (JUnit), .md or .html. Repeatable."
 report = click.option("--report", "reports", metavar="FILE", multiple=True, help=_REPORT_HELP)
 threads = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Use N cores (all).")
@@ -131,3 +127,11 @@ reports = _combined(report, plots, threads)
 def output_format(*styles: str, default: str | None = None) -> Callable[[F], F]:
     text = f"{', '.join(styles)} ({default or 'by the extension of --output, else csv'})."
     return value("--format style", "NAME", click.Choice(styles), text, default=default)
+
+
+rows = _combined(
+    value("--output -o", "FILE", str, "Write to FILE, not standard output."),
+    value("--index-base", "0|1", click.IntRange(0, 1), "The first frame's number (0).", default=0),
+)
+clips = _combined(trust, paths, source)
+listing = _combined(clips, output_format("csv", "jsonl"), rows)

@@ -27,8 +27,8 @@ _RENDERERS = {  # the module, and its function of a run
     "text": ("..report.text", "write_run"),
 }
 _EXPLAINING = _RENDERERS | {
-    "json": ("..report.takes_text", "render_explanations"),
-    "text": ("..report.takes_text", "write_explanations"),
+    "json": ("..report.explain_text", "render_explanations"),
+    "text": ("..report.explain_text", "write_explanations"),
 }
 
 

@@ -12,19 +12,15 @@ from . import options
 @options.command("triplets", "footage/ --stride 8 --output triplets.csv")
 @options.stride
 @options.value("--step", "S", click.IntRange(1), "Start one every S frames (1).", default=1)
-@options.trust
-@options.paths
-@options.source
-@options.output_format("csv", "jsonl")
-@options.rows
+@options.listing
 def command(step: int, **settings: Any) -> int:
     """List interpolation triplets with their true t, from 0 to 1."""
     from ..checks.examine import Examined
     from ..checks.usable import Triplets, select_triplets
     from ..model.errors import SettingError
     from ..model.results import TripletStats
-    from ..report.clip_text import write_triplets
     from ..report.terminal import Page
+    from ..report.text import write_triplets
     from ..timing.spread import Tally
     from .listing import Listing
 

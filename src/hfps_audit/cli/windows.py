@@ -19,11 +19,7 @@ from .console import tell
 @options.selection
 @click.option("--all", "every", is_flag=True, help="Include unusable windows, with usable false.")
 @click.option("--runs", is_flag=True, help="List the maximal clean frame ranges instead.")
-@options.trust
-@options.paths
-@options.source
-@options.output_format("csv", "jsonl")
-@options.rows
+@options.listing
 def command(step: int | None, max_delta: float | None, every: bool, runs: bool, **rest: Any) -> int:
     """List the averaging windows that are safe to use.
 
@@ -60,10 +56,8 @@ def command(step: int | None, max_delta: float | None, every: bool, runs: bool, 
     if listing.write(Runs if runs else Windows, tables) and clips:
         for size, (rows, covered) in totals.items():
             what = counted(rows, "clean run" if runs else "usable window")
-            tell(
-                f"N={size}: {what} from {counted(clips, 'clip')}, "
-                f"covering {percent(covered / frames)} of {frames:,} frames"
-            )
+            share = f"{percent(covered / frames)} of {frames:,} frames"
+            tell(f"N={size}: {what} from {counted(clips, 'clip')}, covering {share}")
         if uneven_clips:
             tell("Windows kept from a held clip are not a random sample of it.")
     return listing.exit_code

@@ -10,10 +10,8 @@ from ..model.arrays import Image
 
 def psnr_db(a: Image, b: Image) -> float:
     """Over all channels at once, with a peak of 255 or 65,535. Infinite for equal images."""
-    squared_error = cv2.norm(a, b, cv2.NORM_L2SQR) / a.size
-    return (
-        10 * math.log10(np.iinfo(a.dtype).max ** 2 / squared_error) if squared_error else math.inf
-    )
+    peak, squared_error = np.iinfo(a.dtype).max, cv2.norm(a, b, cv2.NORM_L2SQR) / a.size
+    return 10 * math.log10(peak**2 / squared_error) if squared_error else math.inf
 
 
 def blend(left: Image, right: Image) -> Image:

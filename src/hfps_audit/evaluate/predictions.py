@@ -125,11 +125,9 @@ def _fits(keys: list[_Key], names: list[str], by_numbers: bool) -> Iterator[tupl
         texts = ("".join(map(str.__add__, befores, key)) + after for key in keys)
         options = [files.get(text, [""]) for text in texts]
         affixes = [word for word, text in (("a prefix", befores[0]), ("a suffix", after)) if text]
+        words = " with " * bool(affixes) + " and ".join(affixes)
         for at in (0, -1):  # 1.png and 1.jpg are rivals
-            yield (
-                tuple(option[at] for option in options),
-                " with " * bool(affixes) + " and ".join(affixes),
-            )
+            yield tuple(option[at] for option in options), words
 
 
 def _plain(text: str, by_numbers: bool) -> str:

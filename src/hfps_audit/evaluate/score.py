@@ -24,17 +24,15 @@ from .predictions import list_predictions, match_predictions
 
 
 class Task(NamedTuple):
-    measures: tuple[str, str]
     baseline: str  # what is scored without any model
     kinds: tuple[str, ...]  # the label, and the baseline's inputs
+    measures: tuple[str, str] = ("psnr_db", "ssim")
 
 
 TASKS = {
-    "deblur": Task(("psnr_db", "ssim"), "the blurred input", ("sharp", "blur")),
-    "interpolate": Task(
-        ("psnr_db", "ssim"), "the mean of left and right", ("sharp", "left", "right")
-    ),
-    "flow": Task(("epe_px", "f1"), "no motion", ("flow",)),
+    "deblur": Task("the blurred input", ("sharp", "blur")),
+    "interpolate": Task("the mean of left and right", ("sharp", "left", "right")),
+    "flow": Task("no motion", ("flow",), ("epe_px", "f1")),
 }
 _PERFECT_DB = 100.0  # a model's exact match has no finite PSNR, and must still count
 

@@ -26,8 +26,7 @@ class ClipError(Error):
 
     def __init__(self, message: str, finding_id: str | None = None) -> None:
         super().__init__(message)
-        if finding_id:
-            self.finding_id = finding_id
+        self.finding_id = finding_id or self.finding_id
 
 
 class UnreadableError(ClipError):

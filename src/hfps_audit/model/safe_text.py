@@ -45,7 +45,5 @@ def inert_cell(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _is_visible(character: str) -> bool:
-    return (
-        character.isprintable() or character in _JOINERS or unicodedata.category(character) == "Zs"
-    )
+def _is_visible(char: str) -> bool:
+    return char.isprintable() or char in _JOINERS or unicodedata.category(char) == "Zs"

@@ -3,20 +3,18 @@
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
-from jinja2 import Environment
 
 from ..dataset.baselines import psnr_db
 from ..dataset.published import Entry
 from ..dataset.reader import Dataset, read_array
 from ..evaluate.aggregate import recording_of
 from ..model.errors import DatasetError
-from ..model.safe_text import printable
 from ..parallel import map_in_order
+from .html import render_page
 
 T = TypeVar("T")
 _MOST_TILES = 240  # under 20 MB, even of pure noise
@@ -49,11 +47,8 @@ def contact_sheet(dataset: Dataset, jobs: int) -> str:
         sections.append((", ".join(paths) or name, split, len(entries), [r[:count] for r in roles]))
     values = motions_px or psnrs_db
     counts, edges = np.histogram(values, 24, (0, max(values) + 1) if motions_px else None)
-    environment = Environment(
-        autoescape=True, finalize=lambda value: printable(value) if type(value) is str else value
-    )
-    template = files(__package__).joinpath("contact_sheet.html").read_text("utf-8")
-    return environment.from_string(template).render(
+    return render_page(
+        "contact_sheet.html",
         dataset=dataset,
         has_motion=bool(motions_px),
         is_sample=any(pair is None or pair.sharpness is None for pair in dataset.records or [None]),

@@ -2,6 +2,7 @@
 
 import io
 import os
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -56,22 +57,20 @@ def clip_charts(run: Run) -> Iterator[tuple[Explanation, Charts]]:
     for at in sorted(shares, key=lambda at: -shares[at])[:MOST_FIGURES]:
         read = partial(examine, policy=run.policy, evidence=True, motion=run.results[at].motion)
         (again,) = map_clips(read, [run.inputs[at]])
-        if isinstance(again, Examined):
-            item = explain_examined(again, run.results[at])
-            yield item, _charts(again, item)
-
-
-def _charts(examined: Examined, item: Explanation) -> Charts:
-    assert item.holds
-    curve = [window_stats(examined, size) for size in _CURVE_SIZES]
-    return {
-        "residual with its limit": partial(panels.residual, spacing=examined.spacing),
-        "hold raster": partial(panels.raster, spacing=examined.spacing),
-        "gaps between holds": partial(panels.gaps, holds=item.holds),
-        "autocorrelation": partial(panels.autocorrelation, holds=item.holds),
-        "label offset against window size": partial(panels.delta, curve=curve),
-        "yield against window size": partial(panels.usable, curve=curve),
-    }
+        if not isinstance(again, Examined):
+            continue  # the file has changed since
+        item = explain_examined(again, run.results[at])
+        assert item.holds
+        curve = [window_stats(again, size) for size in _CURVE_SIZES]
+        charts: Charts = {
+            "residual with its limit": partial(panels.residual, spacing=again.spacing),
+            "hold raster": partial(panels.raster, spacing=again.spacing),
+            "gaps between holds": partial(panels.gaps, holds=item.holds),
+            "autocorrelation": partial(panels.autocorrelation, holds=item.holds),
+            "label offset against window size": partial(panels.delta, curve=curve),
+            "yield against window size": partial(panels.usable, curve=curve),
+        }
+        yield item, charts
 
 
 def render_charts(charts: list[Callable[[Axes], None]], image_format: str) -> bytes:
@@ -90,6 +89,10 @@ def render_charts(charts: list[Callable[[Axes], None]], image_format: str) -> by
         image = io.BytesIO()
         figure.savefig(image, format=image_format, dpi=120, metadata={"Date": None})
     return image.getvalue()
+
+
+def svg_images(charts: Charts) -> dict[str, str]:
+    return {name: b64encode(render_charts([draw], "svg")).decode() for name, draw in charts.items()}
 
 
 def write_figures(folder: str, run: Run) -> int:

@@ -1,7 +1,7 @@
 """The HTML report: one page that loads nothing."""
 
-from base64 import b64encode
 from importlib.resources import files
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
@@ -12,14 +12,14 @@ from ..checks.totals import Run
 from ..model.results import VERDICTS
 from ..model.safe_text import printable
 from ..model.wording import percent
-from .figures import Charts, clip_charts, overview_charts, render_charts
+from .explain_text import conclusion
 from .phrases import chapter_labels, class_table, figure, policy_text, tally_text
-from .takes_text import conclusion
 
 _MOST_ROWS = 2000
 
 
-def render_html(run: Run) -> str:
+def render_page(name: str, **values: Any) -> str:
+    """One of this package's templates. Every text in it is escaped and made printable."""
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -27,18 +27,25 @@ def render_html(run: Run) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,  # not Markup
     )
-    template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
-    details = [(item, _images(charts)) for item, charts in clip_charts(run)]
+    template = files(__package__).joinpath(name).read_text("utf-8")
+    return environment.from_string(template).render(values)
+
+
+def render_html(run: Run) -> str:
+    from .figures import clip_charts, overview_charts, svg_images  # `verify` has no matplotlib
+
+    details = [(item, svg_images(charts)) for item, charts in clip_charts(run)]
     chosen = [item for item, _ in details]
     takes = compare_takes(run.results)
     worst_first = sorted(takes.takes, key=lambda take: -VERDICTS.index(take.result.verdict))
-    return template.render(
+    return render_page(
+        "page.html",
         version=__version__,
         run=run,
         tally=tally_text(run),
         policy=policy_text(run.policy),
         classes=class_table(run.classes, run.policy.window),
-        overview=_images(overview_charts(run)),
+        overview=svg_images(overview_charts(run)),
         rows=worst_first[:_MOST_ROWS],
         chapters=chapter_labels(run.results),
         conclusion=conclusion(takes),
@@ -50,9 +57,3 @@ def render_html(run: Run) -> str:
         percent=percent,
         figure=figure,
     )
-
-
-def _images(charts: Charts) -> dict[str, str]:
-    return {
-        name: b64encode(render_charts([chart], "svg")).decode() for name, chart in charts.items()
-    }

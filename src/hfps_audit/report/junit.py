@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from xml.etree import ElementTree
 
 from ..checks.totals import Run
@@ -26,16 +27,11 @@ def junit_suite(results: Sequence[AuditResult], note_name: str, note: str) -> st
     suite = ElementTree.SubElement(root, "testsuite", totals)
     properties = ElementTree.SubElement(suite, "properties")
     ElementTree.SubElement(properties, "property", name=note_name, value=printable(note))
-
-    def add_case(name: str) -> ElementTree.Element:
-        return ElementTree.SubElement(
-            suite, "testcase", classname="hfps-audit", name=printable(name)
-        )
-
+    add_case = partial(ElementTree.SubElement, suite, "testcase", classname="hfps-audit")
     if not results:  # an empty suite would show as green
-        ElementTree.SubElement(add_case("clips"), "error", message=NO_CLIPS)
+        ElementTree.SubElement(add_case(name="clips"), "error", message=NO_CLIPS)
     for result in results:
-        case = add_case(result.path or "")
+        case = add_case(name=printable(result.path or ""))
         if problems := result.problems:
             tag = "error" if result.verdict == "error" else "failure"
             message = printable(problems[0].message)

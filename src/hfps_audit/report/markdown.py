@@ -20,15 +20,11 @@ def render_markdown(run: Run) -> str:
     if run.classes:
         lines += markdown_table(class_table(run.classes, run.policy.window))
     worst_first = sorted(run.results, key=lambda result: -VERDICTS.index(result.verdict))
-    rows = [
-        [
-            result.verdict.upper(),
-            result.path or "",
-            rate_text(result) if result.timing else "",
-            "; ".join(finding.message for finding in result.problems),
-        ]
-        for result in worst_first[:_MOST_ROWS]
-    ]
+    rows = []
+    for result in worst_first[:_MOST_ROWS]:
+        rate = rate_text(result) if result.timing else ""
+        why = "; ".join(finding.message for finding in result.problems)
+        rows.append([result.verdict.upper(), result.path or "", rate, why])
     if rows:
         lines += markdown_table([["Verdict", "Clip", "Rate", "Why"], *rows])
     if len(worst_first) > _MOST_ROWS:

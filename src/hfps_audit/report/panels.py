@@ -24,9 +24,8 @@ _BINS, _RASTER_ROWS, _RASTER_COLUMNS = 400, 40, 160
 
 def rates(axes: Axes, run: Run) -> None:
     """The paper's Figure 2a."""
-    clips = sorted(
-        (r.effective_fps or 0, r.nominal_fps or 0, _group(r)) for r in run.results if r.timing
-    )
+    timed = (result for result in run.results if result.timing)
+    clips = sorted((r.effective_fps or 0, r.nominal_fps or 0, _group(r)) for r in timed)
     effective, nominal, groups = map(np.array, zip(*clips, strict=True))
     edges = np.arange(len(clips) + 1) + 0.5
     axes.stairs(nominal, edges, baseline=None, color=GREY, ls="--", label="nominal")

@@ -1,9 +1,10 @@
 """Wording that every report format shares."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-from ..checks.totals import ClassTotals, Run
+from ..checks.totals import Run
 from ..model.chapters import gopro_chapter, gopro_recording
 from ..model.policy import Policy, shown_settings
 from ..model.results import AuditResult, Finding
@@ -21,12 +22,10 @@ def policy_text(policy: Policy, says_parity: bool = True) -> str:
     """For example: "window 7, expect-fps 240 (pyproject.toml); trust-encoded (command line)"."""
     by_origin: dict[str, list[str]] = {}
     for name, origin in policy.origins.items():
-        value = shown_settings(policy)[name]
-        label = name.replace("_", "-")
+        label, value = name.replace("_", "-"), shown_settings(policy)[name]
+        value = (",".join(map(str, value)) or "none") if isinstance(value, tuple) else value
         if isinstance(value, bool):
             setting = label if value else f"no-{label}"
-        elif isinstance(value, tuple):
-            setting = f"{label} {','.join(map(str, value)) or 'none'}"
         else:
             setting = f"{label} {value:g}" if isinstance(value, float) else f"{label} {value}"
         by_origin.setdefault(origin, []).append(setting)
@@ -40,19 +39,19 @@ def tally_text(run: Run) -> str:
     return f"{counted(len(run.results), 'clip')}: {verdicts}" if run.results else NO_CLIPS
 
 
-def class_table(classes: Mapping[str, ClassTotals], sizes: Sequence[int] = ()) -> list[list[str]]:
+def class_table(classes: dict[str, Any], sizes: Sequence[int] = ()) -> list[list[str]]:
     """A header row, then one row for each measure, with a column for each class."""
     totals = classes.values()
     rows = [
         ["Timing class", *classes],
-        ["Clips", *(f"{t.clips:,}" for t in totals)],
-        ["Minutes", *(f"{t.minutes:,.1f}" for t in totals)],
-        ["Frames", *(f"{t.frames:,}" for t in totals)],
-        ["Effective fps", *(_span(t.effective_fps, ".1f") for t in totals)],
-        ["Held", *(percent(t.held_fraction) for t in totals)],
-        ["Residual, ticks", *(_span(t.residual_ticks, ".2f") for t in totals)],
+        ["Clips", *(f"{t['clips']:,}" for t in totals)],
+        ["Minutes", *(f"{t['minutes']:,.1f}" for t in totals)],
+        ["Frames", *(f"{t['frames']:,}" for t in totals)],
+        ["Effective fps", *(_span(t["effective_fps"], ".1f") for t in totals)],
+        ["Held", *(percent(t["held_fraction"]) for t in totals)],
+        ["Residual, ticks", *(_span(t["residual_ticks"], ".2f") for t in totals)],
     ]
-    for n, *same in zip(sizes, *(t.windows for t in totals), strict=False):
+    for n, *same in zip(sizes, *(t["windows"] for t in totals), strict=False):
         rows.append([f"Usable, N={n}", *(yield_text(w["usable"], w["count"]) for w in same)])
     return rows
 

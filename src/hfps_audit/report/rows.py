@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..model.safe_text import inert_path
 
@@ -19,9 +18,23 @@ def render_rows(table: Any, path: str | None, style: str, index_base: int = 0) -
     if style in ("seconds", "mkv"):
         yield "# timestamp format v2\n" if style == "mkv" else ""
         row, per_second = ("%.6f\n", 1000) if style == "mkv" else ("%.9f\n", 1)
-        yield from (_fill(row, [table[part] * per_second]) for part in _parts(len(table)))
-        return
-    columns: dict[str, NDArray[Any]] = vars(table)
+        columns = {"time": table * per_second}
+    else:
+        row = _row_format(columns := vars(table), path, style)
+    for first in range(0, max(map(len, columns.values())), _ROWS_AT_ONCE):
+        cells = []
+        for name, whole in columns.items():
+            column = whole[first : first + _ROWS_AT_ONCE]
+            if name in _FRAME_COLUMNS:
+                column = column + index_base
+            elif name == "interval_ticks":
+                column = np.where(column < 0, "null" * (style != "csv"), column.astype(object))
+            cells.append(_BOOLEANS[column.view(np.int8)] if column.dtype == bool else column)
+        # One formatting call for all the rows halves the time of one call a row.
+        yield (row * len(column)) % tuple(np.array(cells, object).T.flat)
+
+
+def _row_format(columns: dict[str, Any], path: str | None, style: str) -> str:
     cells = {name: "%.9f" if column.dtype.kind == "f" else "%s" for name, column in columns.items()}
     if path is not None:
         text = inert_path(path) if style == "csv" else json.dumps(path)
@@ -29,29 +42,5 @@ def render_rows(table: Any, path: str | None, style: str, index_base: int = 0) -
             text = '"' + text.replace('"', '""') + '"'
         cells = {"path": text.replace("%", "%%"), **cells}
     if style == "csv":
-        row = ",".join(cells.values()) + "\n"
-    else:
-        row = "{" + ", ".join(f'"{name}": {cell}' for name, cell in cells.items()) + "}\n"
-
-    for part in _parts(len(next(iter(columns.values())))):
-        values = []
-        for name, whole in columns.items():
-            column = whole[part]
-            if name in _FRAME_COLUMNS:
-                column = column + index_base
-            elif name == "interval_ticks":
-                column = np.where(column < 0, "null" * (style != "csv"), column.astype(object))
-            values.append(_BOOLEANS[column.view(np.int8)] if column.dtype == bool else column)
-        yield _fill(row, values)
-
-
-def _parts(count: int) -> Iterator[slice]:
-    return (slice(first, first + _ROWS_AT_ONCE) for first in range(0, count, _ROWS_AT_ONCE))
-
-
-def _fill(row: str, columns: list[NDArray[Any]]) -> str:
-    """One formatting call for all the rows, which halves the time of one call a row."""
-    values: list[Any] = [None] * (len(columns) * len(columns[0]))
-    for at, column in enumerate(columns):
-        values[at :: len(columns)] = column.tolist()
-    return (row * len(columns[0])) % tuple(values)
+        return ",".join(cells.values()) + "\n"
+    return "{" + ", ".join(f'"{name}": {cell}' for name, cell in cells.items()) + "}\n"

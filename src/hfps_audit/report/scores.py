@@ -15,14 +15,7 @@ _MEASURES = {  # the heading, and the format
     "epe_px": ("EPE, px", ".3f"),
     "f1": ("F1", ".2%"),
 }
-_LABELS = {
-    "total": "Total",
-    "equal": "Equal to label",
-    "window": "Window {}",
-    "stride": "Stride {}",
-    "motion_px": "{} px",
-    "sequence": "{}",
-}
+_LABELS = {"total": "Total", "equal": "Equal to label", "motion_px": "{} px", "sequence": "{}"}
 _SSIMS = {
     "wang": "SSIM is Wang's, as in scikit-image. The GoPro tables use --ssim matlab.",
     "matlab": "SSIM is MATLAB's, across the channels, as in the GoPro tables.",
@@ -97,7 +90,8 @@ def _tables(scores: Scores) -> list[list[list[str]]]:
             slash.join("-" if v is None else format(v, _MEASURES[k][1]) for k, v in values.items())
             for values in (*(bucket.model for bucket in buckets), first.baseline)
         )
-        return [_LABELS[first.by].format(first.name), f"{first.pairs:,}", *cells]
+        label = _LABELS.get(first.by, first.by.title() + " {}")
+        return [label.format(first.name), f"{first.pairs:,}", *cells]
 
     headings = [_MEASURES[name][0] for name in TASKS[scores.task].measures]
     rows = map(row, zip(*((m.total, *m.buckets) for m in scores.models), strict=True))

@@ -1,7 +1,6 @@
 """How held intervals fall (the paper's section 4.4), and what kind of trouble that makes."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from math import sqrt
 from typing import Any, Literal
@@ -79,8 +78,7 @@ def describe_holds(spacing: Spacing, slowdown: float = 1.0) -> Holds:
 def pool(clips: list[Holds]) -> dict[str, Any]:
     """Over the clips that have holds, except for `patterns`, which counts every clip."""
     held = [holds for holds in clips if holds.onset_frame is not None]
-    slots, gaps = _merged(h.slots for h in held), _merged(h.gaps for h in held)
-    runs = _merged(holds.run_lengths for holds in held)
+    slots, gaps, runs = (_merged(held, name) for name in ("slots", "gaps", "run_lengths"))
     lags = zip(*(holds.autocorrelation for holds in held if holds.autocorrelation), strict=False)
     periods = [holds.period_frames for holds in held if holds.period_frames]
     return {
@@ -103,8 +101,8 @@ def _counts_sd(pairs: Counts) -> float | None:
     return sqrt(np.average((values - np.average(values, weights=counts)) ** 2, weights=counts))
 
 
-def _merged(histograms: Iterable[Counts]) -> Counts:
-    total = sum((Counter(dict(pairs)) for pairs in histograms), Counter[int]())
+def _merged(clips: list[Holds], name: str) -> Counts:
+    total = sum((Counter(dict(vars(holds)[name])) for holds in clips), Counter[int]())
     return tuple(sorted(total.items()))
 
 
