@@ -11,7 +11,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.arrays import NO_INDICES, Bools, Floats, Ints, true_runs
+from ..model.arrays import NO_INDICES, Bools, Floats, Image, Ints, true_runs
 from .changes import Changes
 from .network import probabilities
 from .sliding import near, running_median, shifted
@@ -32,73 +32,70 @@ class IntervalKind(IntEnum):
 
 Kinds = NDArray[np.uint8]
 FAULTS = (IntervalKind.COPY, IntervalKind.LOSS, IntervalKind.BLEND)  # a cut is none
-CAUSES = {  # each completes "left out for ..."
+UNCLEAR = "unclear motion near a fault"
+_CAUSES = {  # each completes "left out for ..."
     IntervalKind.SCENE_CUT: "a scene cut or stray frame",
     IntervalKind.COPY: "a copied frame",
     IntervalKind.LOSS: "a lost frame",
     IntervalKind.BLEND: "a blended frame",
-    IntervalKind.UNKNOWN: "unclear motion near a fault",
+    IntervalKind.UNKNOWN: UNCLEAR,
 }
 
 CLEARED_ABOVE = 0.85  # the probability that an interval is even
 NAMED_ABOVE = 0.92  # the probability that it has a fault or a cut
 
-_LIKELY_CUT, _PLAIN_BLEND = 0.2, 0.4
-_SHORTEST_NAMED_PX = 1.3  # encoders distort shorter steps, and a mix in one is the true picture
-_SHORT_BLEND_ODDS = 0.05
-_EXACT_MIX_BEND = 0.03
+_LIKELY_CUT, _PLAIN_BLEND = 0.2, 0.4  # probabilities
+_SHORT_PX = 1.3  # encoders distort shorter steps, and a mix in one is nearly the true picture
+_SHORT_BLEND_ODDS, _EXACT_MIX_BEND = 0.05, 0.03
 _SAME_SPEED_LOG2 = 0.15
-_STILL_PX = 0.25
-_VISIBLE_PX = 0.7  # a fault in a shorter step moves a label by less than that
-_LEAST_FOLLOWED = 0.15
+_STILL_PX, _VISIBLE_PX = 0.25, 0.7  # a fault in a step under the second hardly moves a label
+_LEAST_FOLLOWED, _WELL_FOLLOWED = 0.15, 0.7
 _FAST_PIXELS = 8  # of the picture that was measured
-_NOISE_LEVELS = 8  # a keyframe can change a still picture this much
-_MOST_NOISE_NOVELTY = 0.2
-_LONGEST_PAUSE = 11  # intervals
-_FEWEST_EVEN = 8
-_CLUSTER_INTERVALS = 8
-_FEWEST_HOLD_EDGES = 4
+_NOISE_LEVELS, _NOISE_NOVELTY = 8, 0.2  # a keyframe can change a still picture this much
+_LONGEST_PAUSE, _CLUSTER_INTERVALS = 11, 8
+_FEWEST_EVEN, _FEWEST_HOLD_EDGES = 8, 4
 
 
 def judge_intervals(changes: Changes, slots: Floats) -> Kinds:
     """The kind of each interval. `slots` are their lengths in the table, NaN across an edit."""
     slots = np.where(slots > 0, slots, np.nan)
     shares = probabilities(changes, slots)
-    # An encoder's frames look made up now and then, and a converter's all along. So unless a blend
-    # is plain, the intervals around it decide whether it is cleared, and it is never named.
-    is_long, blend = changes.step_px > _SHORTEST_NAMED_PX, shares[:, IntervalKind.BLEND]
-    blend[~is_long] *= _SHORT_BLEND_ODDS
+    shares[changes.step_px <= _SHORT_PX, IntervalKind.BLEND] *= _SHORT_BLEND_ODDS
     shares /= shares.sum(axis=1, keepdims=True)
-    is_plain = is_long & (blend > _PLAIN_BLEND)
-    lasting = np.where(is_plain, blend, running_median(blend, _CLUSTER_INTERVALS))
-    is_even = shares[:, IntervalKind.EVEN] + blend - lasting > CLEARED_ABOVE
-    bend = np.fmin(changes.fine_bend, shifted(changes.fine_bend, 1))
-    is_even &= ~(is_long & (running_median(bend, _CLUSTER_INTERVALS) < _EXACT_MIX_BEND))
-    shares[:, IntervalKind.BLEND] *= is_plain
-    # A lost frame speeds everything up, where a limb that jerks leaves the rest as it was.
-    slowest_log2 = np.maximum(changes.low_speedup_log2, -shifted(changes.high_speedup_log2, 1))
-    shares[:, IntervalKind.LOSS] *= is_long & ~(slowest_log2 < _SAME_SPEED_LOG2)
-
-    kinds = np.full(len(slots), IntervalKind.UNKNOWN, np.uint8)
-    kinds[is_even & _is_followed(changes)] = IntervalKind.EVEN
-    kinds[(kinds == IntervalKind.EVEN) & (steps_px(changes) < _STILL_PX)] = IntervalKind.STILL
-    faults = shares[:, IntervalKind.COPY :]
-    is_named = faults.sum(axis=1) > NAMED_ABOVE
-    kinds[is_named] = IntervalKind.COPY + faults[is_named].argmax(axis=1)
-    # Some points of unrelated pictures match by chance, which looks like a long step.
-    kinds[is_named & (shares[:, IntervalKind.SCENE_CUT] > _LIKELY_CUT)] = IntervalKind.SCENE_CUT
+    is_even = _is_even(shares, changes)
+    even = np.where(steps_px(changes) < _STILL_PX, IntervalKind.STILL, IntervalKind.EVEN)
+    kinds = np.where(is_even & _is_followed(changes), even, _named(shares, changes)).astype("u1")
     kinds[np.isnan(slots + changes.step_px)] = IntervalKind.UNKNOWN
 
     # A long run of one picture is beyond the model's reach. It is a freeze if it ends in a jump.
     is_repeat = (changes.change_levels < _NOISE_LEVELS) & (changes.step_px < _VISIBLE_PX)
     for first, end in zip(*true_runs(is_repeat & ~np.isnan(slots)), strict=True):
-        if end - first > _LONGEST_PAUSE:
-            is_copy = kinds[first:end] == IntervalKind.COPY
-            if is_copy.any() and end < len(kinds) and not is_even[end]:
-                kinds[first:end] = IntervalKind.COPY
-            else:
-                kinds[first:end][is_copy] = IntervalKind.UNKNOWN
+        run = kinds[first:end]
+        if len(run) > _LONGEST_PAUSE and IntervalKind.COPY in run:
+            run[run == IntervalKind.COPY] = IntervalKind.UNKNOWN
+            if end < len(kinds) and not is_even[end]:
+                run[:] = IntervalKind.COPY
     return kinds
+
+
+def _is_even(shares: Image, changes: Changes) -> Bools:
+    """An encoder's frames look blended now and then, and a converter's all along."""
+    blend, is_long = shares[:, IntervalKind.BLEND], changes.step_px > _SHORT_PX
+    lasting = np.where(blend > _PLAIN_BLEND, blend, running_median(blend, _CLUSTER_INTERVALS))
+    bend = np.fmin(changes.fine_bend, shifted(changes.fine_bend, 1))
+    is_mixed = is_long & (running_median(bend, _CLUSTER_INTERVALS) < _EXACT_MIX_BEND)
+    return (shares[:, IntervalKind.EVEN] + blend - lasting > CLEARED_ABOVE) & ~is_mixed
+
+
+def _named(shares: Image, changes: Changes) -> Ints:
+    copy, loss, blend, cut = shares[:, IntervalKind.COPY :].T
+    is_long = changes.step_px > _SHORT_PX
+    # A lost frame speeds everything up, where a limb that jerks leaves the rest as it was.
+    is_partial = changes.low_speedup_log2 < _SAME_SPEED_LOG2
+    faults = np.array([copy, loss * (is_long & ~is_partial), blend * is_long, cut])
+    # Some points of unrelated pictures match by chance, which looks like a long step.
+    kinds = IntervalKind.COPY + np.vstack([faults[:-1], cut > _LIKELY_CUT]).argmax(axis=0)
+    return np.where(faults.sum(axis=0) > NAMED_ABOVE, kinds, IntervalKind.UNKNOWN)
 
 
 def _is_followed(changes: Changes) -> Bools:
@@ -110,9 +107,9 @@ def _is_followed(changes: Changes) -> Bools:
 
 def is_cleared(kinds: Kinds, changes: Changes, edits: Ints = NO_INDICES) -> bool:
     """No fault, some even motion, and nothing unknown that could move a label, but at an edit."""
-    is_visible = (steps_px(changes) > _VISIBLE_PX) & (kinds != IntervalKind.SCENE_CUT)
+    is_visible = (changes.step_px > _VISIBLE_PX) & (kinds != IntervalKind.SCENE_CUT)
     # A copy has no step of its own, so its neighbours say what it would cost.
-    is_slight = (_is_noise(changes) | (changes.followed > 0.7)) & ~near(is_visible, 1)
+    is_slight = (_is_noise(changes) | (changes.followed > _WELL_FOLLOWED)) & ~near(is_visible, 1)
     is_slight[edits] = True
     return bool(
         not np.isin(kinds, FAULTS).any()
@@ -121,10 +118,11 @@ def is_cleared(kinds: Kinds, changes: Changes, edits: Ints = NO_INDICES) -> bool
     )
 
 
-def unknown_near_faults(kinds: Kinds) -> Bools:
-    """Faults come in clusters, so these are not used even if the clip is trusted."""
-    is_unknown: Bools = kinds == IntervalKind.UNKNOWN
-    return is_unknown & near(np.isin(kinds, FAULTS), _CLUSTER_INTERVALS)
+def by_cause(kinds: Kinds) -> dict[str, Bools]:
+    """The named intervals, and the unknown ones near a fault, since faults come in clusters."""
+    flags = {cause: kinds == kind for kind, cause in _CAUSES.items()}
+    flags[UNCLEAR] &= near(np.isin(kinds, FAULTS), _CLUSTER_INTERVALS)
+    return flags
 
 
 def hold_motion_ratio(changes: Changes, slots: Floats) -> float | None:
@@ -141,4 +139,4 @@ def hold_motion_ratio(changes: Changes, slots: Floats) -> float | None:
 
 def _is_noise(changes: Changes) -> Bools:
     is_faint = changes.change_levels < np.maximum(_NOISE_LEVELS, 3 + 2.5 * changes.noise_levels)
-    return is_faint & (changes.novelty < _MOST_NOISE_NOVELTY) & (changes.step_px < changes.pixel_px)
+    return is_faint & (changes.novelty < _NOISE_NOVELTY) & (changes.step_px < changes.pixel_px)

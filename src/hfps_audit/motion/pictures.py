@@ -11,14 +11,14 @@ from ..timing.uniformity import Spacing, slot_lengths
 from .changes import Changes
 from .flicker import describe_flicker
 from .intervals import (
-    CAUSES,
     FAULTS,
+    UNCLEAR,
     IntervalKind,
     Kinds,
+    by_cause,
     hold_motion_ratio,
     is_cleared,
     judge_intervals,
-    unknown_near_faults,
 )
 from .steps import steps_px
 
@@ -94,16 +94,12 @@ def spoiled_intervals(motion: Motion, is_vouched_for: bool) -> dict[str, Bools]:
     faults show that to be wrong.
     """
     kinds = np.frombuffer(motion.kinds, np.uint8)
-    is_suspect = (kinds == IntervalKind.UNKNOWN) & (motion.outcome != "even")
-    if is_vouched_for and np.isin(kinds, FAULTS).sum() < _FAULTS_THAT_DISPROVE:
-        is_suspect = unknown_near_faults(kinds)
-    elif not is_vouched_for and not motion.moving_share:  # stillness alone proves nothing
-        is_suspect |= kinds == IntervalKind.STILL
-    return {
-        "damage": _intervals_at(np.array(motion.damaged_frames, np.int64), len(kinds)),
-        **{cause: kinds == kind for kind, cause in CAUSES.items()},
-        CAUSES[IntervalKind.UNKNOWN]: is_suspect,
-    }
+    spoiled = by_cause(kinds)
+    if not is_vouched_for or np.isin(kinds, FAULTS).sum() >= _FAULTS_THAT_DISPROVE:
+        spoiled[UNCLEAR] = (kinds == IntervalKind.UNKNOWN) & (motion.outcome != "even")
+    if not is_vouched_for and not motion.moving_share:  # stillness alone proves nothing
+        spoiled[UNCLEAR] |= kinds == IntervalKind.STILL
+    return {"damage": _intervals_at(np.array(motion.damaged_frames, int), len(kinds))} | spoiled
 
 
 def _intervals_at(frames: Ints, intervals: int) -> Bools:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..model.arrays import Floats
 from .changes import Changes
-from .intervals import CAUSES, IntervalKind, judge_intervals, unknown_near_faults
+from .intervals import IntervalKind, by_cause, judge_intervals
 from .steps import steps_px as steps_px
 
 CONTEXT_FRAMES = 8  # on each side
@@ -34,10 +34,8 @@ def check_window(
     kinds = judge_intervals(changes, slots)
     inside = np.s_[first:last] if last > first else np.s_[max(first - 1, 0) : first + 1]
     is_followed = IntervalKind.UNKNOWN not in kinds[inside]
-    spoiled = {cause: kinds == kind for kind, cause in CAUSES.items()}
-    spoiled[CAUSES[IntervalKind.UNKNOWN]] = unknown_near_faults(kinds)
     holds = np.any if last > first else np.all  # a lone frame is spoiled only from both sides
-    fault = next((cause for cause, flags in spoiled.items() if holds(flags[inside])), None)
+    fault = next((cause for cause, at in by_cause(kinds).items() if holds(at[inside])), None)
     if not fault and is_mean and last > first:
         steps, share = steps_px(changes)[inside], slots[first:label].sum() / slots[inside].sum()
         # The table's own offset is δ, which the pair records.
