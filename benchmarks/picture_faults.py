@@ -119,11 +119,12 @@ def main():
         for scene in footage:
             for fault, crf, path, *truth in trials(scene, patterns, options.cache or Path(scratch)):
                 counts = count_errors(measure(path, len(truth[0]) + 1), *truth)
-                for table, name in zip(
-                    tables, (scene.name, fault, f"CRF {crf}", "all"), strict=True
-                ):
-                    for column, pair in counts.items():
-                        table[name][column] += pair
+                names = scene.name, fault, f"CRF {crf}", "all"
+                for table, name in zip(tables, names, strict=True):
+                    # Invented frames are mostly missed, and would hide the other errors in a total.
+                    if fault != "invented" or name == fault:
+                        for column, pair in counts.items():
+                            table[name][column] += pair
     by_scene, by_fault, by_crf, overall = tables
     for rows in (by_scene, by_fault, by_crf | overall):
         print_table(rows)

@@ -47,7 +47,7 @@ NAMED_ABOVE = 0.92  # the probability that it has a fault or a cut
 _LIKELY_CUT, _PLAIN_BLEND = 0.2, 0.4  # probabilities
 _SHORT_PX = 1.3  # encoders distort shorter steps, and a mix in one is nearly the true picture
 _SHORT_BLEND_ODDS, _EXACT_MIX_BEND = 0.05, 0.03
-_SAME_SPEED_LOG2 = 0.15
+_SAME_SPEED_LOG2, _JERK_LOG2 = 0.15, 0.5
 _STILL_PX, _VISIBLE_PX = 0.25, 0.7  # a fault in a step under the second hardly moves a label
 _LEAST_FOLLOWED, _WELL_FOLLOWED = 0.15, 0.7
 _FAST_PIXELS = 8  # of the picture that was measured
@@ -84,14 +84,15 @@ def _is_even(shares: Image, changes: Changes) -> Bools:
     lasting = np.where(blend > _PLAIN_BLEND, blend, running_median(blend, _CLUSTER_INTERVALS))
     bend = np.fmin(changes.fine_bend, shifted(changes.fine_bend, 1))
     is_mixed = is_long & (running_median(bend, _CLUSTER_INTERVALS) < _EXACT_MIX_BEND)
-    return (shares[:, IntervalKind.EVEN] + blend - lasting > CLEARED_ABOVE) & ~is_mixed
+    is_likely: Bools = shares[:, IntervalKind.EVEN] + blend - lasting > CLEARED_ABOVE
+    return is_likely & ~is_mixed
 
 
 def _named(shares: Image, changes: Changes) -> Ints:
     copy, loss, blend, cut = shares[:, IntervalKind.COPY :].T
     is_long = changes.step_px > _SHORT_PX
     # A lost frame speeds everything up, where a limb that jerks leaves the rest as it was.
-    is_partial = changes.low_speedup_log2 < _SAME_SPEED_LOG2
+    is_partial = (changes.low_speedup_log2 < _SAME_SPEED_LOG2) & (changes.speedup_log2 > _JERK_LOG2)
     faults = np.array([copy, loss * (is_long & ~is_partial), blend * is_long, cut])
     # Some points of unrelated pictures match by chance, which looks like a long step.
     kinds = IntervalKind.COPY + np.vstack([faults[:-1], cut > _LIKELY_CUT]).argmax(axis=0)
