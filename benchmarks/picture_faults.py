@@ -3,8 +3,9 @@
     python -m benchmarks.picture_faults [--tuning] [--patterns FILE] [--cache DIR] [CLIP[@FIRST]...]
 
 Each CLIP is real footage without faults, read from frame FIRST on. Rendered scenes are added: with
---tuning, a second set, some of whose photographs the model was trained on. FILE is JSON with "intervals" and
-"held", lists of held intervals measured on a real camera. Without it the holds are simulated.
+--tuning a second set, some of whose photographs the model was trained on. FILE is JSON with
+"intervals" and "held", lists of held intervals measured on a real camera. Without it the holds are
+simulated.
 """
 
 import argparse

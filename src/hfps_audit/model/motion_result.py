@@ -18,7 +18,7 @@ class Motion:
     reason: str
     copied_frames: tuple[int, ...]
     moving_share: float  # of intervals, whose motion was followed
-    hold_motion_ratio: float | None  # motion across a two-slot interval over that beside it
+    hold_motion_ratio: float | None  # motion across a two-slot interval over that next to it
     scene_cuts: tuple[int, ...]
     losses: tuple[int, ...]  # intervals
     blends: tuple[int, ...]
@@ -26,5 +26,5 @@ class Motion:
     unknown_share: float
     brightness: float  # the mean level of the pictures, from 0 to 255
     step_px: float  # the median motion from one frame to the next
-    kinds: bytes = field(repr=False)  # the verdict on each interval
+    kinds: bytes = field(repr=False)  # the `IntervalKind` of each interval
     notes: tuple[Note, ...] = ()  # for the findings
