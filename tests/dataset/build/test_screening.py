@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import hfps_audit
+from hfps_audit.dataset.build import screening
 from tests.dataset.support import manifest, pan, write
 
 SIZE = (192, 128)
@@ -124,3 +125,16 @@ def test_mixed_shoot_is_named(cli):
         "sharp",
     ]
     assert cli("verify", "out").code == 0
+
+
+@pytest.mark.parametrize(("copies", "is_kept"), [(2, True), (3, False)])
+def test_three_faults_cost_a_clip_the_pairs_that_cannot_be_followed(
+    cli, monkeypatch, copies, is_kept
+):
+    check = screening.check_window
+    monkeypatch.setattr(screening, "check_window", lambda *a: check(*a)._replace(is_followed=False))
+    pictures = moved(range(0, 140, 2))
+    for at in range(copies):
+        pictures[7 * at + 3] = pictures[7 * at + 2]
+    labels, left_out = made(pictures, window=7)
+    assert (66 in labels, left_out["a copied frame"]) == (is_kept, copies)

@@ -303,7 +303,7 @@ def test_images_of_two_depths_are_refused(cli):
     for number in range(21):
         Path(f"cam/{number}.bmp").unlink()
         cv2.imwrite(f"cam/{number}.png", pan(0)[number].astype("u2" if number > 9 else "u1"))
-    assert "bit depth changes" in cli("synth", *words).err
+    assert "bit depth changes" in cli("synth", *words, "--min-motion", 0).err
 
 
 def test_killed_run_leaves_no_worker_behind(cli):

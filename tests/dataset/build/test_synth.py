@@ -146,7 +146,12 @@ def test_bad_pictures_are_left_out_and_counted(cli, fault, lost):
 
 def test_summary_points_to_what_would_help(cli):
     fast = cli("synth", write("a.mov", pan(0, 21, 5, (160, 96))), "--out", "a", "--window", 7)
-    assert "ghosts" in fast.err
+    assert "ghosts in place of a streak; try --continuous" in fast.err
+    # Two layers that slide over each other, as in water, have no one flow.
+    layers = zip(pan(0, 21, 3, (160, 96)), pan(1, 21, 6, (96, 160)), strict=True)
+    write("w.mov", [one // 2 + other.T // 2 for one, other in layers])
+    water = cli("synth", "w.mov", "--out", "w", "--window", 7)
+    assert ("ghosts" in water.err, "--continuous" in water.err) == (True, False)
     assert "--continuous" in cli("synth", HELD, "--out", "b", "--window", 13).err
     assert cli("synth", write("c.mov", pan(0)), "--out", "c", "--window", 7).err == ""
 
@@ -157,7 +162,7 @@ def test_run_that_makes_nothing_says_why(cli):
     assert cli("synth", "a.mov", "--out", "out", "--window", 7).code == 0
 
 
-@pytest.mark.parametrize(("speed", "size"), [(10, 3), (3, 11), (1, 31)])
+@pytest.mark.parametrize(("speed", "size"), [(10, 3), (3, 11), (2, 15)])
 def test_target_blur_and_flow(cli, speed, size):
     texture = cv2.GaussianBlur(np.random.default_rng(0).random((360, 1000)), (0, 0), 3)
     texture = cv2.normalize(texture, None, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)

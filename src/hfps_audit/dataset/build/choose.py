@@ -19,13 +19,14 @@ import numpy as np
 from ...model.errors import ClipError
 from ..records import Pair, pair_name
 from .plan import Place, Plan
-from .screening import STILL, TIMING_FAULTS
+from .screening import STILL
 from .stretch import Aim, Outcome
 from .survey import Footage
 
 REJECTED, SOFT, OFF_TARGET = "being rejected", "a soft label", "missing the target blur"
 UNFOLLOWED = "motion that cannot be followed, in a clip with faults"
 
+_FAULTS = ("a copied frame", "a lost frame", "a blended frame")
 _SOFTEST_SHARE = 0.6  # of the clip's usual sharpness
 _TARGET_SLACK = 0.25
 _FAULTS_THAT_DISPROVE = 3  # with as many, a camera's word no longer covers what cannot be seen
@@ -195,7 +196,7 @@ def _known(work: Work, place: Place) -> Outcome | None:
 
 def _usual(work: Work, outcomes: Sequence[Outcome]) -> _Usual:
     pairs = [pair for outcome in outcomes for pair in outcome.pairs]
-    faults = sum(reason in TIMING_FAULTS for outcome in outcomes for reason in outcome.left_out)
+    faults = sum(reason in _FAULTS for outcome in outcomes for reason in outcome.left_out)
     return _Usual(
         median([pair.sharpness for pair in pairs if pair.sharpness] or [0]),
         faults >= _FAULTS_THAT_DISPROVE,

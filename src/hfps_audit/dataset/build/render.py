@@ -75,7 +75,8 @@ def render_stretch(task: tuple[Stretch, int]) -> list[Outcome] | ClipError:
             outcome.unfollowed.extend([shot.label] * (not columns.pop("is_followed")))
             outcome.blank_images.extend(columns.pop("blank", ()))
             outcome.pairs.append(pair_of(stretch, plan, shot, columns))
-        outcomes.append(outcome._replace(is_written=outcome.is_written or not outcome.pairs))
+        is_written = outcome.is_written or not outcome.pairs
+        outcomes.append(outcome._replace(is_written=is_written, explained=screen.explained(place)))
     return outcomes
 
 

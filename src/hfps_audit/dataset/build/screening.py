@@ -23,8 +23,6 @@ from .stretch import Aim
 
 DAMAGE, STILL, FLICKER, UNSURE_FLOW = "damage", "too little motion", "flicker", "unsure flow"
 
-TIMING_FAULTS = ("a copied frame", "a lost frame", "a blended frame")
-
 _STEP_MARGIN = 3  # the intervals on each side that a step's estimate may draw on
 _LONGEST_EARLY_FRAMES = 15  # a longer window is summed before it is known to move, to save memory
 _SHORTER_BIAS = 0.97  # ties go to the shorter window: MIORe averages 3 frames at 10 px a frame
@@ -107,6 +105,12 @@ class Screen:
                 yield Frame(number, picture, opened, flow)
                 opened = []
             self._pictures.pop(number, None)
+
+    def explained(self, place: Place) -> float:
+        shares = self._meter.result().followed[
+            place.low - self._span.start : place.high - self._span.start
+        ]
+        return float(np.median(np.nan_to_num(shares))) if len(shares) else 1.0
 
     def _choices(self) -> tuple[dict[int, list[tuple[Job, list[Shot]]]], int]:
         """The shots of each label, by the frame at which one is chosen, and how far to read on."""

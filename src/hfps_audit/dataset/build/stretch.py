@@ -24,6 +24,7 @@ class Outcome(NamedTuple):
     unfollowed: list[int]  # the labels of pairs whose motion could not all be followed
     blank_images: list[str]  # checksums
     is_written: bool
+    explained: float = 1.0  # the share of the pictures' change that motion explains
 
 
 @dataclass(frozen=True, eq=False)

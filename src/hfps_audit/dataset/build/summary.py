@@ -14,7 +14,7 @@ from .cost import Cost
 from .recipe import Recipe
 
 _GHOST_STEP_PX, _GHOST_SHARE = 2, 0.1
-_UNFOLLOWED_SHARE = 0.25
+_FLOW_EXPLAINS = 0.77  # a splash, which flow cannot follow, gives 0.68, and a running mouse 0.85
 _SOFT_CLIP, _SMALLEST_JUDGED_PX = 0.8, 128
 _MOST_LISTED = 5
 _POOR_YIELD = 0.5
@@ -89,11 +89,8 @@ def cautions(
     yield from _clip_cautions(clips, pairs, recipe)
     if recipe.continuous or recipe.policy.stride:
         return
-    # Flow is worth trying only where the motion could be followed.
-    outcomes = [outcome for work in works for outcome in work.outcomes.values()]
-    unfollowed = sum(len(outcome.unfollowed) for outcome in outcomes)
-    is_followed = unfollowed <= _UNFOLLOWED_SHARE * sum(len(outcome.pairs) for outcome in outcomes)
-    hint = "; try --continuous" if is_followed else ""
+    explained = [o.explained for work in works for o in work.outcomes.values() if o.pairs]
+    hint = "; try --continuous" if median(explained or [1]) >= _FLOW_EXPLAINS else ""
     windows = [window for audit in audits if audit.supplies_frames for window in audit.windows]
     usable, count = sum(w.usable for w in windows), sum(w.count for w in windows)
     if usable < _POOR_YIELD * count:
