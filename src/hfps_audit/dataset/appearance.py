@@ -20,7 +20,7 @@ def thumbnail(picture: av.VideoFrame) -> Image:
     """Luma and both chroma in 16 × 16 cells, in about the levels of 8-bit RGB."""
     luma, *chroma = (
         cv2.resize(plane.astype(np.float32), (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
-        for plane in small_planes(picture, 160 * 90)
+        for plane in small_planes(picture, 160 * 90, 64 * 36)
     )
     return np.dstack([luma, *(_LEVELS_OF_CHROMA * plane for plane in chroma)])
 

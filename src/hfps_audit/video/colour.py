@@ -34,13 +34,14 @@ _CENTRED = np.array([-3, 38, -3]) / 32
 _QUARTER_ON = np.array([1, -12, 66, 12, -3]) / 64  # for samples on their cells' leading edges
 
 
-def small_planes(picture: av.VideoFrame, most_pixels: int) -> list[Image]:
-    """Luma and any chroma in 8-bit levels, each halved until it has at most `most_pixels`."""
+def small_planes(picture: av.VideoFrame, luma_pixels: int, chroma_pixels: int = 0) -> list[Image]:
+    """Luma and, if asked for, chroma in 8-bit levels, each halved until it has no more pixels."""
     if not _PLANAR.fullmatch(picture.format.name):
         # The matrix is named because swscale refuses some, and any will do for measuring.
         picture = picture.reformat(format="yuv444p", src_colorspace="ITU601")
     bits, planes = picture.format.components[0].bits, []
-    for plane in picture.planes[:3]:
+    limits = filter(None, (luma_pixels, chroma_pixels, chroma_pixels))
+    for plane, most_pixels in zip(picture.planes, limits, strict=False):
         image = _samples(plane, bits)
         while image.size > most_pixels and min(image.shape) > 1:
             height, width = image.shape[0] // 2, image.shape[1] // 2  # OpenCV's fast path
