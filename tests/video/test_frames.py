@@ -1,5 +1,7 @@
 """Pictures matched to the timeline, from any keyframe, and damage."""
 
+from types import SimpleNamespace
+
 import av
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ import hfps_audit
 from fixtures.footage import camera_track, encode, numbered_track, read_number
 from fixtures.movie import camera_tags, movie
 from hfps_audit.motion import scan
+from hfps_audit.video import decoder
 from hfps_audit.video.damage import is_zeroed
 from hfps_audit.video.frames import Frames
 from tests.dataset.support import pan, write
@@ -161,3 +164,16 @@ def test_zeroed_block_in_a_real_clip(tmp_path, block):
     (tmp_path / "a.mov").write_bytes(data)
     damaged = hfps_audit.audit(tmp_path / "a.mov", decode=True).motion.damaged_frames
     assert 0 < min(damaged) <= {153: 25, 272: 37}[block]
+
+
+def test_pictures_wait_for_the_one_that_they_refer_to():
+    """A concealed P-frame is marked only as it comes out, after the B-frames that used it."""
+    order = [0, 3, 1, 2, 4]
+    packets = [av.Packet(b"data") for _ in order]
+    for packet, ticks in zip(packets, order, strict=True):
+        packet.pts, packet.is_keyframe = ticks, ticks in (0, 4)
+    pictures = iter([[], *([SimpleNamespace(pts=at, is_corrupt=at == 3)] for at in range(5))])
+    codec = SimpleNamespace(name="mpeg4", extradata=None, decode=lambda _: next(pictures))
+    damaged = set()
+    assert [ticks for ticks, _ in decoder._decode(iter(packets), codec, damaged)] == [0, 4]
+    assert damaged == {1, 2, 3}

@@ -124,3 +124,9 @@ def test_what_the_disk_cannot_hold_is_refused(cli, monkeypatch):
     outcome = cli(*words)
     assert (outcome.code, "--pairs" in outcome.err, Path("out").exists()) == (2, True, False)
     assert cli(*words, *outcome.err.split()[-2:]).code == 0
+
+
+def test_still_footage_is_searched_in_few_passes(cli, packets):
+    write("a.mov", pan(0, 1) * 480, encoding={"keyint": 240})
+    assert hfps_audit.synth("a.mov", "out", window=7, pairs=3).pairs == 0
+    assert len(packets) < 3 * 480

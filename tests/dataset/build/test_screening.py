@@ -52,7 +52,7 @@ def test_still_pairs(cli, step_px, options, pairs):
 ROWS = np.arange(SIZE[1])[:, None, None]
 LIGHTS = {
     "brighter": (1.07, True),
-    "barely brighter": (1.015, False),
+    "barely brighter": (1.025, False),
     "redder": (np.array([1.08, 1, 0.92]), True),
     "bands": (1 + 0.1 * np.sin(ROWS / 7), True),
     "bands in a turned picture": (1 + 0.1 * np.sin(np.arange(SIZE[0])[:, None] / 10), True),
