@@ -11,7 +11,15 @@ from hfps_audit import read_clip
 from hfps_audit.motion.intervals import IntervalKind, hold_motion_ratio, is_cleared, judge_intervals
 from hfps_audit.motion.meter import ChangeMeter
 from hfps_audit.video.frames import Frames
-from tests.motion.support import ELSEWHERE, SCENE, measure, noise, pan, small_object
+from tests.motion.support import (
+    ELSEWHERE,
+    SCENE,
+    measure,
+    measure_pictures,
+    noise,
+    pan,
+    small_object,
+)
 from tests.support import HELD, PADDED, SHARED, UNIFORM, needs_shared
 
 FRAMES = 60
@@ -93,6 +101,24 @@ CURVES = {
 def test_what_an_encoder_does_to_smooth_motion_is_cleared_and_hides_no_loss(scene, x264):
     assert judge(map(scene, TIMES), **x264)[1]
     assert where(judge(map(scene, TIMES + (TIMES > 24)), **x264)[0], *FAULTS) == [24]
+
+
+DRAWINGS = {
+    "smooth line": lambda x, y: 255 * np.exp(-((x / 6) ** 2)),
+    "bar": lambda x, y: 255.0 * (abs(x) < 10),
+    "square": lambda x, y: 255.0 * (abs(x) < 12) * (abs(y) < 12),
+    "spot": lambda x, y: 255 * np.exp(-(x**2 + y**2) / 50),
+}
+
+
+@pytest.mark.parametrize("step_px", [2, 5])
+@pytest.mark.parametrize("drawing", DRAWINGS.values(), ids=DRAWINGS)
+def test_plain_drawing_is_measured_true_and_cleared(drawing, step_px):
+    y, x = np.mgrid[-24:24, -30:170]
+    images = (drawing(x - step_px * t, y).round().astype(np.uint8) for t in range(24))
+    changes = measure_pictures([av.VideoFrame.from_ndarray(image, "gray") for image in images])
+    assert changes.step_px == pytest.approx([step_px] * 23, rel=0.05)
+    assert is_cleared(judge_intervals(changes, np.ones(23)), changes)
 
 
 def test_frame_a_little_out_of_place_is_no_fault():

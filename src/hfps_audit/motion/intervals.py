@@ -45,8 +45,9 @@ CLEARED_ABOVE = 0.85  # the probability that an interval is even
 NAMED_ABOVE = 0.92  # the probability that it has a fault or a cut
 
 _LIKELY_CUT, _PLAIN_BLEND = 0.2, 0.4  # probabilities
-_SHORT_PX = 1.3  # encoders distort shorter steps, and a mix in one is nearly the true picture
-_SHORT_BLEND_ODDS, _EXACT_MIX_BEND = 0.05, 0.03
+_SHORT_PX = 1.3  # encoders distort shorter steps
+_HARMLESS_BLEND_ODDS = 0.05
+_EXACT_MIX_BEND, _CLEAR_BEND = 0.03, 0.4
 _SAME_SPEED_LOG2, _JERK_LOG2 = 0.15, 0.5
 _STILL_PX, _VISIBLE_PX = 0.25, 0.7  # a fault in a step under the second hardly moves a label
 _LEAST_FOLLOWED, _WELL_FOLLOWED = 0.15, 0.7
@@ -60,7 +61,7 @@ def judge_intervals(changes: Changes, slots: Floats) -> Kinds:
     """The kind of each interval. `slots` are their lengths in the table, NaN across an edit."""
     slots = np.where(slots > 0, slots, np.nan)
     shares = probabilities(changes, slots)
-    shares[changes.step_px <= _SHORT_PX, IntervalKind.BLEND] *= _SHORT_BLEND_ODDS
+    shares[~_would_show_blends(changes), IntervalKind.BLEND] *= _HARMLESS_BLEND_ODDS
     shares /= shares.sum(axis=1, keepdims=True)
     is_even = _is_even(shares, changes)
     even = np.where(steps_px(changes) < _STILL_PX, IntervalKind.STILL, IntervalKind.EVEN)
@@ -78,22 +79,28 @@ def judge_intervals(changes: Changes, slots: Floats) -> Kinds:
     return kinds
 
 
+def _would_show_blends(changes: Changes) -> Bools:
+    """In a short step, or a very smooth picture, a mix is nearly the true picture."""
+    is_sharp = near(changes.fine_bend > _CLEAR_BEND, _CLUSTER_INTERVALS)
+    return is_sharp & (changes.step_px > _SHORT_PX)
+
+
 def _is_even(shares: Image, changes: Changes) -> Bools:
     """An encoder's frames look blended now and then, and a converter's all along."""
-    blend, is_long = shares[:, IntervalKind.BLEND], changes.step_px > _SHORT_PX
+    blend = shares[:, IntervalKind.BLEND]
     lasting = np.where(blend > _PLAIN_BLEND, blend, running_median(blend, _CLUSTER_INTERVALS))
     bend = np.fmin(changes.fine_bend, shifted(changes.fine_bend, 1))
-    is_mixed = is_long & (running_median(bend, _CLUSTER_INTERVALS) < _EXACT_MIX_BEND)
+    is_mixed = running_median(bend, _CLUSTER_INTERVALS) < _EXACT_MIX_BEND
     is_likely: Bools = shares[:, IntervalKind.EVEN] + blend - lasting > CLEARED_ABOVE
-    return is_likely & ~is_mixed
+    return is_likely & ~(is_mixed & _would_show_blends(changes))
 
 
 def _named(shares: Image, changes: Changes) -> Ints:
     copy, loss, blend, cut = shares[:, IntervalKind.COPY :].T
-    is_long = changes.step_px > _SHORT_PX
+    is_long, is_shown = changes.step_px > _SHORT_PX, _would_show_blends(changes)
     # A lost frame speeds everything up, where a limb that jerks leaves the rest as it was.
     is_partial = (changes.low_speedup_log2 < _SAME_SPEED_LOG2) & (changes.speedup_log2 > _JERK_LOG2)
-    faults = np.array([copy, loss * (is_long & ~is_partial), blend * is_long, cut])
+    faults = np.array([copy, loss * (is_long & ~is_partial), blend * is_shown, cut])
     # Some points of unrelated pictures match by chance, which looks like a long step.
     kinds = IntervalKind.COPY + np.vstack([faults[:-1], cut > _LIKELY_CUT]).argmax(axis=0)
     return np.where(faults.sum(axis=0) > NAMED_ABOVE, kinds, IntervalKind.UNKNOWN)

@@ -15,6 +15,7 @@ _POINTS = 40
 _FAINTEST_SHARE, _CLEAR_LEVELS = 0.15, 4  # a cell is a candidate above either
 _UNEXPLAINED = 0.7  # of a point's change, which may be left once it is followed
 _MISMATCH = 0.6  # of its contrast, likewise
+_PARALLEL = 0.97
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02)
 _OFFSETS = (np.arange(CELL) + 1j * np.arange(CELL)[:, None]).ravel().astype("c8") - (4 + 4j)
 
@@ -73,16 +74,20 @@ def centred_patches(image: Image, points: Points) -> Image:
 
 
 def follow(before: Image, now: Image, after: Image, points: Points) -> Tracks:
-    moves = np.array([_moves(now, side, points) for side in (before, after)])
-    back, onward = np.concatenate([[points, points], points + moves], axis=1)
     around = centred_patches(now, points)
+    contrast, edges = _rms(around), _edges(around)
+    edge = complex(edges @ contrast**2 / (contrast @ contrast + 1e-6))
+    is_parallel = abs(edge) > _PARALLEL
+    start, *ends = (_pinned(im, edge) if is_parallel else im for im in (now, before, after))
+    moves = np.array([_moves(start, end, points) for end in ends])
+    back, onward = np.concatenate([[points, points], points + moves], axis=1)
     there = np.array([centred_patches(before, back), centred_patches(after, onward)])
     there = there.reshape(2, 2, *around.shape)  # on each side: in place, and followed
-    contrast = _rms(around)
     # Matching the contrast too leaves nothing of a change of light.
     errors = there * ((contrast + 1) / (_rms(there) + 1)).clip(0.7, 1.4)[..., None] - around
     in_place, left_over = _rms(errors).swapaxes(0, 1)
-    visible = _visible_parts(around, moves)
+    hidden = np.maximum(1 - 5 * (1 - abs(edges)) / (1 + abs(edges)), 0)
+    visible = moves - hidden * (moves - edges / (abs(edges) + 1e-6) * moves.conj()) / 2
     # What looks the same where it is has not gone far: the tracker has found its like elsewhere.
     is_lookalike = (abs(visible) > CELL / 2) & (in_place < _MISMATCH * contrast)
     is_matched = (left_over < _MISMATCH * contrast) & ~is_lookalike
@@ -90,6 +95,7 @@ def follow(before: Image, now: Image, after: Image, points: Points) -> Tracks:
     explained = (in_place * (is_matched & (left_over < _UNEXPLAINED * in_place))).max(axis=0)
     is_followed = is_matched & (left_over < _UNEXPLAINED * explained)
     patches = there[:, 0] - around, errors[:, 1]
+    moves = visible if is_parallel else moves
     return Tracks(moves, visible, is_matched, is_followed, contrast, in_place, *patches)
 
 
@@ -108,15 +114,21 @@ def _rms(rows: Image) -> Floats:
     return rms
 
 
-def _visible_parts(around: Image, moves: Points) -> Points:
+def _edges(around: Image) -> Points:
+    """Each patch's mean squared slope: twice its angle, and of length 1 at a straight edge."""
     square = around.reshape(-1, CELL, CELL)
     diagonals = square[:, 1:, 1:] - square[:, :-1, :-1], square[:, 1:, :-1] - square[:, :-1, 1:]
     slopes = (diagonals[0] + 1j * diagonals[1]).reshape(len(around), -1)
-    # The mean squared slope has twice the edge's angle, and a length of 1 if the edge is straight.
-    edge = 1j * np.vecdot(slopes.conj(), slopes) / (np.vecdot(slopes, slopes).real + 1e-6)
-    hidden = np.maximum(1 - 5 * (1 - abs(edge)) / (1 + abs(edge)), 0)
-    visible: Points = moves - hidden * (moves - edge / (abs(edge) + 1e-6) * moves.conj()) / 2
-    return visible
+    edges: Points = 1j * np.vecdot(slopes.conj(), slopes) / (np.vecdot(slopes, slopes).real + 1e-6)
+    return edges
+
+
+def _pinned(image: Image, edge: complex) -> Image:
+    """If all edges run one way, the tracker would slide off along them. Fixed stripes hold it."""
+    y, x = np.indices(image.shape)
+    along = ((x + 1j * y) / edge**0.5).imag
+    stripes = sum(10 + 10 * np.sin(along / scale) for scale in (1.5, 4, 11))
+    return cv2.convertScaleAbs(0.75 * image + stripes)
 
 
 def leap_px(into: Difference, out: Difference) -> float:
