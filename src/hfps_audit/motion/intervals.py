@@ -42,9 +42,9 @@ _CAUSES = {  # each completes "left out for ..."
 }
 
 CLEARED_ABOVE = 0.85  # the probability that an interval is even
-NAMED_ABOVE = 0.92  # the probability that it has a fault or a cut
+NAMED_ABOVE = 0.92  # the probability that it has a fault
 
-_LIKELY_CUT, _PLAIN_BLEND = 0.2, 0.4  # probabilities
+_CUT_NAMED_ABOVE, _LIKELY_CUT, _PLAIN_BLEND = 0.98, 0.2, 0.4  # probabilities
 _SHORT_PX = 1.3  # encoders distort shorter steps
 _HARMLESS_BLEND_ODDS = 0.05
 _EXACT_MIX_BEND, _CLEAR_BEND = 0.03, 0.4
@@ -103,7 +103,9 @@ def _named(shares: Image, changes: Changes) -> Ints:
     faults = np.array([copy, loss * (is_long & ~is_partial), blend * is_shown, cut])
     # Some points of unrelated pictures match by chance, which looks like a long step.
     kinds = IntervalKind.COPY + np.vstack([faults[:-1], cut > _LIKELY_CUT]).argmax(axis=0)
-    return np.where(faults.sum(axis=0) > NAMED_ABOVE, kinds, IntervalKind.UNKNOWN)
+    # A lone thing that leaves at one edge and enters at the other is nearly a cut.
+    least = np.where(cut > _LIKELY_CUT, _CUT_NAMED_ABOVE, NAMED_ABOVE)
+    return np.where(faults.sum(axis=0) > least, kinds, IntervalKind.UNKNOWN)
 
 
 def _is_followed(changes: Changes) -> Bools:
