@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
-
 import numpy as np
-from numpy.typing import NDArray
 
-from ..model.arrays import Bools, Floats, prefix_sums
-
-_Values = TypeVar("_Values", bound=NDArray[Any])
+from ..model.arrays import Bools, Floats, Image, prefix_sums
 
 
-def shifted(values: _Values, by: int) -> _Values:
+def shifted(values: Image, by: int) -> Image:
     """`result[i]` is `values[i + by]`. Beyond the ends it is NaN, or False."""
-    result: _Values = np.full_like(values, False if values.dtype == bool else np.nan)
+    result = np.full_like(values, False if values.dtype == bool else np.nan)
     count = max(len(values) - abs(by), 0)
     result[max(-by, 0) :][:count] = values[max(by, 0) :][:count]
     return result
