@@ -1,5 +1,6 @@
 """Pictures matched to the timeline, from any keyframe, and damage."""
 
+from itertools import product
 from types import SimpleNamespace
 
 import av
@@ -177,3 +178,19 @@ def test_pictures_wait_for_the_one_that_they_refer_to():
     damaged = set()
     assert [ticks for ticks, _ in decoder._decode(iter(packets), codec, damaged)] == [0, 4]
     assert damaged == {1, 2, 3}
+
+
+def test_no_zeroed_packet_gives_a_wrong_picture_or_costs_the_whole_clip(tmp_path):
+    track, path = (
+        camera_track(pan(0, 36), np.arange(36) * 10, encoding={"keyint": 12}),
+        tmp_path / "a",
+    )
+    path.write_bytes(movie(track))
+    intact, samples = pictures_of(path), track.samples
+    for at, kept in product(range(1, 36), (0, 7)):
+        zeroed = samples[at][:kept].ljust(len(samples[at]), b"\0")
+        track.samples = [*samples[:at], zeroed, *samples[at + 1 :]]
+        path.write_bytes(movie(track))
+        found = pictures_of(path)
+        np.testing.assert_equal(found, {number: intact[number] for number in found})
+        assert len(found) >= 36 - 12 - 3

@@ -30,7 +30,7 @@ _SSIM_HELP = "Default: wang, as in scikit-image. The GoPro tables use matlab."
 @options.output_format("text", "json", "csv", "markdown", default="text")
 @options.threads
 def command(places: tuple[str, ...], style: str, **settings: Any) -> int:
-    """Score models' outputs against the labels and a baseline (video extra).
+    """Score models' outputs against the labels (video extra).
 
     Give a folder, or a quoted pattern, for each model. A prediction is named after its input: with
     the same name, a prefix or suffix, the sequence in front, or the same numbers.

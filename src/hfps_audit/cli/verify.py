@@ -34,7 +34,7 @@ def command(
     jobs: int | None,
     quiet: bool,
 ) -> int:
-    """Check a dataset: its files, its splits, and whether its labels are centred.
+    """Check a dataset's files, splits and label offsets.
 
     A folder that synth made is checked against its manifest. Anyone else's pairs or triplets
     are measured from their pixels (video extra). The exit codes are those of the audit.

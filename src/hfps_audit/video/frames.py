@@ -134,15 +134,16 @@ class Frames:
                 if ahead and ahead[0] == due:
                     yield number, ahead[1]
                     ahead = None
-                elif self._follows_damage(number + offset):
+                elif self._is_near_damage(number + offset):
                     yield number, None
                 else:
                     raise _mismatch(number, ahead[0] - due if ahead else None)
 
-    def _follows_damage(self, position: int) -> bool:
-        """A sound picture that waits to be shown after damaged ones may never come out."""
-        earlier = range(max(position - _MOST_REORDERED, 0), position + 1)
-        return any(self._ticks(each) in self.notes.damaged_ticks for each in earlier)
+    def _is_near_damage(self, position: int) -> bool:
+        """A sound picture that waits in the decoder when it meets damage may never come out."""
+        stop = min(position + _MOST_REORDERED, len(self._media.ticks))
+        near = range(max(position - _MOST_REORDERED, 0), stop)
+        return any(self._ticks(each) in self.notes.damaged_ticks for each in near)
 
     def _ticks(self, position: int) -> int:
         media = self._media
