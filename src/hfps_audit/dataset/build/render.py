@@ -60,7 +60,7 @@ def render_stretch(task: tuple[Stretch, int]) -> list[Outcome] | ClipError:
                 gamma = 1 if recipe.policy.stride and not recipe.scale else recipe.gamma
                 writer = Writer(stretch, framing, transfer_of(picture, gamma, clip.source.curve))
                 writings = _writings(plan, _lit(plan, screen, writer, pool), screen, writer, shelf)
-                written = dict(pool.map(call, writings, pool.workers))
+                written = dict(pool.map(call, writings, pool.workers - 1))
             if not opening:
                 deque(screen, maxlen=0)  # which finds every shot damaged
     except ClipError as error:
@@ -82,7 +82,9 @@ def render_stretch(task: tuple[Stretch, int]) -> list[Outcome] | ClipError:
 
 def _lit(plan: Plan, frames: Iterable[Frame], writer: Writer, pool: Pool) -> Iterator[_Lit]:
     recipe, slots = plan.recipe, plan.slots
-    images = pool.map(lambda frame: (frame, writer.framing.rgb(frame.picture)), frames)
+    images = pool.map(
+        lambda frame: (frame, writer.framing.rgb(frame.picture)), frames, pool.workers
+    )
     if not recipe.continuous:
         return (_Lit(f.number, rgb, f.opened, [(f.number, f.number + 1, rgb)]) for f, rgb in images)
 

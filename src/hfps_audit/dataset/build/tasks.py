@@ -32,7 +32,7 @@ Progress = Callable[[int, int], object]  # places done, and their total
 _NO_PROGRESS = nullcontext(lambda done, total: None)
 _CLUSTER_WORKERS = 512  # as many are kept busy
 _STRETCHES_AHEAD = 8  # of each worker, so that a slow one holds up no other
-_FRAMES_FOR_PROCESSES = 300  # fewer are done before processes would pay
+_ROWS_FOR_PROCESSES = 14_000  # of pixels, in all frames; fewer are done before processes pay
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,9 @@ class Workers:
     @contextmanager
     def pool(self, footage: Sequence[Footage] = ()) -> Iterator[Pool]:
         """Processes, since Python's own share of the work would keep threads off many cores."""
-        frames = sum(each.examined.clip.frames for each in footage)
-        in_processes = self.may_be_processes and frames >= _FRAMES_FOR_PROCESSES
+        clips = [each.examined.clip for each in footage]
+        rows = sum(clip.frames * (clip.source.height or 1080) for clip in clips)
+        in_processes = self.may_be_processes and rows >= _ROWS_FOR_PROCESSES
         in_processes &= not any(is_url(each.location) for each in footage)
         with opencv_in_one_thread(), open_pool(self.count, in_processes) as own:
             yield Pool(_CLUSTER_WORKERS, self.executor) if self.executor else own
@@ -100,8 +101,9 @@ def fill(
     done, by_name = 0, {work.footage.stored.name: work for work in works}
     while stretches := due_stretches(works, os.path.abspath(out)):
         total = done + sum(len(stretch.aims) for stretch in stretches)
-        # The last stretches take over the cores that the others leave.
-        spare = 1 if workers.executor else workers.count
+        # Of few stretches, the last take over the cores that the others leave.
+        is_few = not workers.executor and len(stretches) < _STRETCHES_AHEAD // 2 * workers.count
+        spare = workers.count if is_few else 1
         tasks = ((each, -(-spare // (len(stretches) - at))) for at, each in enumerate(stretches))
         results = pool.map(render_stretch, tasks, _STRETCHES_AHEAD * pool.workers)
         for stretch, result in zip(stretches, results, strict=True):
