@@ -12,7 +12,7 @@ from .survey import Footage
 # To judge writes nothing. To restore makes an earlier pair again, whatever the checks say now.
 Aim = Literal["make", "judge", "restore"]
 
-_SHORTEST_FRAMES, _SHORTEST_WINDOWS = 96, 4  # a stretch decodes a window into the next one
+_SHORTEST_FRAMES, _SHORTEST_WINDOWS = 96, 2  # a stretch decodes a window into the next one
 
 
 class Outcome(NamedTuple):
