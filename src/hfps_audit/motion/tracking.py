@@ -110,7 +110,7 @@ def _moves(start: Image, end: Image, points: Points) -> Points:
 
 
 def _rms(rows: Image) -> Floats:
-    rms: Floats = np.sqrt(np.vecdot(rows, rows) / CELL**2)
+    rms: Floats = np.sqrt(np.einsum("...i,...i", rows, rows) / CELL**2)
     return rms
 
 
@@ -119,7 +119,7 @@ def _edges(around: Image) -> Points:
     square = around.reshape(-1, CELL, CELL)
     diagonals = square[:, 1:, 1:] - square[:, :-1, :-1], square[:, 1:, :-1] - square[:, :-1, 1:]
     slopes = (diagonals[0] + 1j * diagonals[1]).reshape(len(around), -1)
-    edges: Points = 1j * np.vecdot(slopes.conj(), slopes) / (np.vecdot(slopes, slopes).real + 1e-6)
+    edges: Points = 1j * (slopes * slopes).sum(-1) / (np.square(np.abs(slopes)).sum(-1) + 1e-6)
     return edges
 
 
